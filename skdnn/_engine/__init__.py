@@ -1,0 +1,1 @@
+"""Runs networks without the GIL. It knows nothing of scikit-learn."""

@@ -1,0 +1,1 @@
+"""The vector loops: one source, built once for each instruction set."""

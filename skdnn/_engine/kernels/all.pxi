@@ -1,0 +1,53 @@
+# Gathers the kernels into the table through which the rest of the engine calls them.
+from skdnn._engine.kernels.contracts cimport Kernels
+from skdnn._engine.kernels.vector cimport *
+
+include "functions.pxi"
+include "rows.pxi"
+include "tile.pxi"
+include "bfloat16.pxi"
+include "product.pxi"
+include "winograd.pxi"
+include "activations.pxi"
+include "noise.pxi"
+include "pooling.pxi"
+include "normalisation.pxi"
+include "embedding.pxi"
+include "losses.pxi"
+include "solvers.pxi"
+include "scaling.pxi"
+
+cdef Kernels table = Kernels(
+    lanes=LANES,
+    multiply=multiply,
+    exercise_multipliers=exercise_multipliers,
+    transpose=transpose,
+    dot_rows=dot_rows,
+    add_scaled=add_scaled,
+    add_column_sums=add_column_sums,
+    multiply_each=multiply_each,
+    to_points=to_points,
+    from_points=from_points,
+    activate=activate,
+    prelu_forward=prelu_forward,
+    prelu_backward=prelu_backward,
+    maxout_forward=maxout_forward,
+    maxout_backward=maxout_backward,
+    drop_out=drop_out,
+    rectify_randomly=rectify_randomly,
+    pool_forward=pool_forward,
+    pool_backward=pool_backward,
+    add_moments=add_moments,
+    rescale_columns=rescale_columns,
+    embed_forward=embed_forward,
+    embed_backward=embed_backward,
+    evaluate_loss=evaluate_loss,
+    update=update,
+    scale_float32=scale_values[float],
+    scale_float64=scale_values[double],
+    scale_uint8=scale_values[uint8_t],
+)
+
+
+def table_address():
+    return <size_t>&table

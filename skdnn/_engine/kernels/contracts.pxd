@@ -1,0 +1,181 @@
+# What the kernels take and do. Sizes and strides count floats. A stride is a whole number of
+# vectors unless a comment says otherwise, and kernels may touch a row up to its stride.
+from libc.stdint cimport uint8_t, uint32_t
+
+
+cpdef enum ActivationKind:
+    SIGMOID
+    TANH
+    RELU
+    LEAKY_RELU
+    ELU
+    SELU
+    GELU
+    SILU
+
+
+cpdef enum PoolingKind:
+    MAX
+    AVERAGE
+    SUM
+    L2
+
+
+cpdef enum LossKind:
+    SOFTMAX_LOG_LOSS
+    SOFTMAX_SQUARED_ERROR
+    LOGISTIC_LOG_LOSS
+    LOGISTIC_SQUARED_ERROR
+    SQUARED_ERROR
+    HUBER
+    POISSON
+
+
+cpdef enum SolverKind:
+    SGD
+    ADAM
+    RMSPROP
+    ADAGRAD
+
+
+cdef enum:
+    PRODUCT_SCRATCH = 160 * 1024  # floats
+    WINOGRAD_POINTS = 6
+
+
+# C = A·B, where A[i, k] = a[a_rows[i] + a_steps[k]] and B[k, j] = b[b_steps[k] + j]. The offset
+# tables make one kernel serve matrices, their transposes and the patches of an image. Each sum
+# runs in the order of k, so a row's result does not depend on the rows beside it.
+cdef struct Product:
+    Py_ssize_t rows, columns, depth
+    const float* a
+    const Py_ssize_t* a_rows
+    const Py_ssize_t* a_steps
+    const float* b
+    const Py_ssize_t* b_steps  # NULL if B is stored transposed: B[k, j] = b[j * b_stride + k]
+    Py_ssize_t b_stride
+    float* c
+    Py_ssize_t c_stride
+    bint accumulate  # start from C, ...
+    const float* bias  # ... or else from this row, or from zero if it is NULL
+    bint rectify  # finish with ReLU
+    const float* gate  # laid out like C, which becomes zero where this is not positive
+    # bfloat16 needs `a_steps` (or `a_rows`, if `a_transposed`) to run in sixteens of neighbours.
+    bint bfloat16
+    bint a_transposed
+    float* scratch  # PRODUCT_SCRATCH floats
+
+
+# How lines of pixels map to and from Winograd's points. Tile t covers `span` pixels from
+# t * hop - margin. Points are laid out [point][line][tile][stride].
+cdef struct Tiling:
+    Py_ssize_t lines, width, stride
+    Py_ssize_t tiles, span, hop, margin
+    Py_ssize_t point_stride
+    float matrix[WINOGRAD_POINTS][WINOGRAD_POINTS]  # [pixel][point]
+
+
+cdef struct Windows:
+    PoolingKind kind
+    Py_ssize_t input_height, input_width, output_height, output_width, stride
+    Py_ssize_t height, width, vertical_step, horizontal_step
+
+
+# `count` samples of `pixels` rows each, and a weight for each sample (NULL for ones).
+cdef struct WeightedRows:
+    Py_ssize_t count, pixels, stride
+    const float* weights
+
+
+# Arrays are [frequency][stride], but `mixing` is [feature][frequency][stride].
+cdef struct Waves:
+    Py_ssize_t n_frequencies, n_features, stride
+    float* frequencies
+    float* phases
+    float* mixing
+
+
+cdef struct LossRows:
+    LossKind kind
+    float label_smoothing
+    Py_ssize_t count, n_outputs, stride
+    const float* logits
+    const float* targets  # rows like the logits'; for a softmax, the class number comes first
+    const float* weights
+    float gradient_scale
+    float* gradients  # out, unless NULL: of weight * gradient_scale * loss
+    float* losses  # out: weight * loss
+    float* scratch  # 2 * n_outputs vectors
+
+
+cdef struct Update:
+    SolverKind solver
+    float rate, momentum, beta_1, beta_2, epsilon
+    bint nesterov
+    float l1, l2
+    float shrinkage  # decoupled weight decay multiplies by this
+
+
+# One sample's `size` values become (x - center) * factor; `size` need not fill whole vectors.
+cdef struct Scaling:
+    Py_ssize_t size
+    const double* center  # NULL leaves the values as they are
+    const double* factor
+    bint soft_clip
+
+
+cdef struct Kernels:
+    Py_ssize_t lanes
+
+    # product.pxi
+    void (*multiply)(const Product*) noexcept nogil
+    double (*exercise_multipliers)(Py_ssize_t) noexcept nogil
+    # rows.pxi
+    void (*transpose)(
+        const float*, Py_ssize_t, Py_ssize_t, Py_ssize_t, float*, Py_ssize_t
+    ) noexcept nogil
+    void (*dot_rows)(const Product*) noexcept nogil
+    void (*add_scaled)(float*, const float*, float, Py_ssize_t) noexcept nogil
+    void (*add_column_sums)(float*, const float*, Py_ssize_t, Py_ssize_t) noexcept nogil
+    void (*multiply_each)(float*, const float*, Py_ssize_t) noexcept nogil
+    # winograd.pxi
+    void (*to_points)(const Tiling*, const float*, float*) noexcept nogil
+    void (*from_points)(const Tiling*, const float*, const float*, float*) noexcept nogil
+    # activations.pxi
+    void (*activate)(ActivationKind, float, float*, float*, Py_ssize_t) noexcept nogil
+    void (*prelu_forward)(
+        const float*, const float*, float*, Py_ssize_t, Py_ssize_t
+    ) noexcept nogil
+    void (*prelu_backward)(
+        const float*, const float*, const float*, float*, float*, Py_ssize_t, Py_ssize_t
+    ) noexcept nogil
+    void (*maxout_forward)(const float*, float*, Py_ssize_t, Py_ssize_t) noexcept nogil
+    void (*maxout_backward)(
+        const float*, const float*, float*, Py_ssize_t, Py_ssize_t
+    ) noexcept nogil
+    # noise.pxi
+    void (*drop_out)(uint32_t, float, float*, float*, Py_ssize_t) noexcept nogil
+    void (*rectify_randomly)(uint32_t, float, float, float*, float*, Py_ssize_t) noexcept nogil
+    # pooling.pxi
+    void (*pool_forward)(const Windows*, const float*, float*, float*) noexcept nogil
+    void (*pool_backward)(
+        const Windows*, const float*, const float*, const float*, float*
+    ) noexcept nogil
+    # normalisation.pxi
+    void (*add_moments)(
+        const WeightedRows*, const float*, const float*, const float*, const float*, float*, float*
+    ) noexcept nogil
+    void (*rescale_columns)(
+        const WeightedRows*, const float*, const float*, const float*, const float*, float*, bint
+    ) noexcept nogil
+    # embedding.pxi
+    void (*embed_forward)(const Waves*, const float*, float*) noexcept nogil
+    void (*embed_backward)(const Waves*, const float*, const float*, const Waves*) noexcept nogil
+    # losses.pxi
+    void (*evaluate_loss)(const LossRows*) noexcept nogil
+    # solvers.pxi
+    float (*update)(const Update*, float*, const float*, float*, float*, Py_ssize_t) noexcept nogil
+    # scaling.pxi
+    bint (*scale_float32)(const Scaling*, const float*, float*) noexcept nogil
+    bint (*scale_float64)(const Scaling*, const double*, float*) noexcept nogil
+    bint (*scale_uint8)(const Scaling*, const uint8_t*, float*) noexcept nogil

@@ -1,0 +1,1 @@
+"""The kernels' enumerations, for Python. `contracts.pxd` defines them."""

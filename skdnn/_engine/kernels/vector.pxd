@@ -1,0 +1,28 @@
+# Cython takes a vector for a scalar, so + - * / compile to vector instructions. Constants go
+# through `splat` and comparisons through `if_greater`. Loops over vectors are written
+# `for i from 0 <= i < n by LANES`, because `range` needs a literal step.
+cdef extern from "vector.h" nogil:
+    enum:
+        LANES
+
+    ctypedef float vec
+    ctypedef unsigned int bitvec
+
+    vec load(const float* address)
+    void store(float* address, vec x)
+    vec splat(float x)
+    float sum_lanes(vec x)
+    bitvec lane_numbers()
+    bitvec to_bits(vec x)
+    vec from_bits(bitvec x)
+
+    vec multiply_add(vec a, vec b, vec c)
+    vec square_root(vec x)
+    vec maximum(vec a, vec b)  # b if either is NaN
+    vec minimum(vec a, vec b)  # b if either is NaN
+    vec if_greater(vec a, vec b, vec yes, vec no)
+    vec if_bits_equal(bitvec a, unsigned int b, vec yes)  # else zero
+    vec interleave(vec a, vec b, int half)  # a0 b0 a1 b1 ... from the lower (0) or upper (1) half
+
+    vec pair_up(vec a, vec b)  # each lane holds a and b as two bfloat16
+    vec multiply_add_pairs(vec a, vec b, vec c)  # c + a.first * b.first + a.second * b.second

@@ -1,0 +1,121 @@
+"""Fully connected layers."""
+
+from libc.string cimport memset
+
+from skdnn._engine.kernels.contracts cimport Product
+from skdnn._engine.layers.base cimport Layer
+from skdnn._engine.memory cimport Block, Capacity, Parameter, Tensor
+
+from skdnn._engine.memory import offsets
+
+
+cdef class Dense(Layer):
+    """y = x·W + b, with W stored as [input][output].
+
+    ReLU can ride on the products: `rectifies` applies it to y, and `gates` applies its derivative
+    to the gradient of an x that was rectified so.
+    """
+
+    cdef Parameter weights, bias
+    cdef bint rectifies, gates
+    cdef Py_ssize_t[::1] input_rows, output_rows, weight_rows, neighbours
+
+    def __init__(self, Tensor input, Tensor output, weights, bias, rectifies, gates):
+        super().__init__(input, output, weights, bias)
+        self.weights, self.bias, self.rectifies, self.gates = weights, bias, rectifies, gates
+        self.takes_whole_range = True
+
+    def allocate(self, Capacity capacity, Py_ssize_t block_rows):
+        self.input_rows = offsets((capacity.rows, self.input.stride))
+        self.output_rows = offsets((capacity.rows, self.output.stride))
+        self.weight_rows = offsets((self.weights.rows, self.weights.stride))
+        self.neighbours = offsets((max(self.input.stride, self.output.stride), 1))
+
+    cdef Product forward_product(self, const Block* block) noexcept nogil:
+        return Product(
+            rows=block.count, columns=self.output.channels, depth=self.input.channels,
+            a=self.input.values.of(block), a_rows=&self.input_rows[0], a_steps=&self.neighbours[0],
+            b=&self.weights.values[0], b_steps=&self.weight_rows[0], b_stride=self.weights.stride,
+            c=self.output.values.of(block), c_stride=self.output.stride,
+            accumulate=False, bias=&self.bias.values[0], rectify=self.rectifies, gate=NULL,
+            bfloat16=self.bfloat16, a_transposed=False, scratch=block.scratch,
+        )
+
+    cdef Product backward_product(self, const Block* block) noexcept nogil:
+        """dx = dy·Wᵀ"""
+        cdef const float* gate = self.input.values.of(block) if self.gates else NULL
+        return Product(
+            rows=block.count, columns=self.input.channels, depth=self.output.channels,
+            a=self.output.gradients.of(block), a_rows=&self.output_rows[0],
+            a_steps=&self.neighbours[0],
+            b=&self.weights.values[0], b_steps=NULL, b_stride=self.weights.stride,
+            c=self.input.gradients.of(block), c_stride=self.input.stride,
+            accumulate=False, bias=NULL, rectify=False, gate=gate,
+            bfloat16=self.bfloat16, a_transposed=False, scratch=block.scratch,
+        )
+
+    cdef Product gradient_product(
+        self, const Block* block, Py_ssize_t first, Py_ssize_t count, float* out
+    ) noexcept nogil:
+        """dW = xᵀ·dy"""
+        return Product(
+            rows=count, columns=self.weights.columns, depth=block.count,
+            a=self.input.values.of(block), a_rows=&self.neighbours[first],
+            a_steps=&self.input_rows[0],
+            b=self.output.gradients.of(block), b_steps=&self.output_rows[0], b_stride=0,
+            c=out, c_stride=self.weights.stride,
+            accumulate=False, bias=NULL, rectify=False, gate=NULL,
+            bfloat16=self.bfloat16, a_transposed=True, scratch=block.scratch,
+        )
+
+    cdef void forward(self, const Block* block) noexcept nogil:
+        cdef Product product = self.forward_product(block)
+        self.kernels.multiply(&product)
+
+    cdef void backward(self, const Block* block) noexcept nogil:
+        cdef Product product
+        if self.input.gradients is not None:
+            product = self.backward_product(block)
+            self.kernels.multiply(&product)
+
+    cdef void gradient(
+        self, const Block* block, Parameter parameter, Py_ssize_t first, Py_ssize_t count,
+        float* out,
+    ) noexcept nogil:
+        cdef Product product
+        cdef Py_ssize_t row, columns = parameter.columns, stride = parameter.stride
+        if parameter is self.bias:
+            memset(out, 0, stride * sizeof(float))
+            self.kernels.add_column_sums(out, self.output.gradients.of(block), block.count, stride)
+            return
+        product = self.gradient_product(block, first, count, out)
+        self.kernels.multiply(&product)
+        if columns < stride:
+            for row in range(count):
+                memset(out + row * stride + columns, 0, (stride - columns) * sizeof(float))
+
+
+cdef class NarrowDense(Dense):
+    """A layer of few outputs, with W stored as [output][input] so that its vectors are full."""
+
+    def allocate(self, Capacity capacity, Py_ssize_t block_rows):
+        super().allocate(capacity, block_rows)
+        self.bfloat16 = False  # packing would cost more than such thin products
+
+    cdef void forward(self, const Block* block) noexcept nogil:
+        cdef Product product = self.forward_product(block)
+        self.kernels.dot_rows(&product)
+
+    cdef Product backward_product(self, const Block* block) noexcept nogil:
+        cdef Product product = Dense.backward_product(self, block)
+        product.b_steps = &self.weight_rows[0]
+        return product
+
+    cdef Product gradient_product(
+        self, const Block* block, Py_ssize_t first, Py_ssize_t count, float* out
+    ) noexcept nogil:
+        """dWᵀ = dyᵀ·x"""
+        cdef Product product = Dense.gradient_product(self, block, first, count, out)
+        product.a, product.b = product.b, product.a
+        product.a_steps, product.b_steps = product.b_steps, product.a_steps
+        return product

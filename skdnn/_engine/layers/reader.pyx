@@ -1,0 +1,136 @@
+"""Gathers, converts and scales rows of the user's array, which is never copied whole."""
+
+import numpy as np
+
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from libc.math cimport isnan
+from libc.stdint cimport uint8_t
+
+from skdnn._engine.encoding cimport Encoding, decode
+from skdnn._engine.kernels.contracts cimport Scaling
+from skdnn._engine.layers.base cimport Source
+from skdnn._engine.memory cimport Block, Capacity, Tensor
+from skdnn._engine.system cimport prefetch
+
+cdef enum:
+    ROWS_AHEAD = 4
+    BYTES_AHEAD = 1024  # the processor fetches the rest of a longer row by itself
+
+
+cdef class Reader(Source):
+    """X is (rows, channels) or (rows, height, width, channels), of any real dtype and strides.
+
+    `center`, `scale` and `medians` (or None) have a value for each channel, and are read anew at
+    each `bind`. With `medians`, NaN is replaced, and the `indicated` columns each get a further
+    output that is one where they were missing.
+    """
+
+    cdef const double[:] center, scale, medians
+    cdef const Py_ssize_t[::1] indicated
+    cdef Py_ssize_t channels
+    cdef Scaling scaling
+    cdef double[::1] value_centers, value_factors
+    cdef Py_ssize_t[::1] value_offsets  # bytes from the start of a row
+    cdef double[:, ::1] decoded  # a row for each thread
+
+    cdef object X
+    cdef const char* data
+    cdef Py_ssize_t row_bytes
+    cdef Encoding encoding
+    cdef bint is_plain  # rows are contiguous, aligned and in the machine's byte order
+
+    def __init__(self, Tensor output, center, scale, soft_clip, medians, indicated):
+        super().__init__(None, output)
+        self.center, self.scale, self.medians, self.indicated = center, scale, medians, indicated
+        self.channels = output.channels - len(indicated)
+        self.scaling.size = output.pixels * self.channels
+        self.scaling.soft_clip = soft_clip
+
+    def allocate(self, Capacity capacity, Py_ssize_t block_rows):
+        super().allocate(capacity, block_rows)
+        self.value_offsets = np.empty(self.scaling.size, dtype=np.intp)
+        self.decoded = np.empty((capacity.threads, self.scaling.size + 8))
+        self.value_centers, self.value_factors = np.empty((2, self.scaling.size))
+
+    def bind(self, X):
+        cdef Py_buffer view
+        self.X, self.n_samples = X, 0
+        if X is None:
+            return
+        dtype = X.dtype
+        self.encoding = Encoding(ord(dtype.kind), dtype.itemsize, not dtype.isnative)
+        PyObject_GetBuffer(X, &view, PyBUF_STRIDES)
+        try:
+            self.locate_values(&view)
+        finally:
+            PyBuffer_Release(&view)
+        self.spread_scaling()
+
+    cdef locate_values(self, const Py_buffer* view):
+        cdef Py_ssize_t size = 1, axis, i
+        cdef bint is_contiguous = True
+        for axis in range(1, view.ndim):
+            size *= view.shape[axis]
+        if size != self.scaling.size:
+            raise ValueError(f"A sample has {size} values, not {self.scaling.size}.")
+        self.value_offsets[0], size = 0, 1
+        for axis in range(view.ndim - 1, 0, -1):
+            is_contiguous &= view.shape[axis] == 1 or view.strides[axis] == size * view.itemsize
+            for i in range(size, size * view.shape[axis]):
+                self.value_offsets[i] = self.value_offsets[i - size] + view.strides[axis]
+            size *= view.shape[axis]
+        self.data, self.row_bytes = <const char*>view.buf, view.strides[0]
+        self.n_samples = view.shape[0]
+        self.is_plain = (
+            is_contiguous
+            and not self.encoding.swapped
+            and (<size_t>self.data | <size_t>self.row_bytes) % view.itemsize == 0
+        )
+
+    cdef void spread_scaling(self) noexcept:
+        cdef Py_ssize_t i
+        cdef bint changes_values = self.scaling.soft_clip
+        for i in range(self.channels):
+            self.value_centers[i], self.value_factors[i] = self.center[i], 1 / self.scale[i]
+            changes_values |= self.center[i] != 0 or self.scale[i] != 1
+        self.scaling.center = &self.value_centers[0] if changes_values else NULL
+        self.scaling.factor = &self.value_factors[0]
+        for i in range(self.channels, self.scaling.size):
+            self.value_centers[i] = self.value_centers[i - self.channels]
+            self.value_factors[i] = self.value_factors[i - self.channels]
+
+    cdef void forward(self, const Block* block) noexcept nogil:
+        cdef float* out = self.output.values.of(block)
+        cdef Py_ssize_t row, byte, end = block.first + block.count
+        cdef Py_ssize_t bytes_ahead = min(BYTES_AHEAD, self.scaling.size * self.encoding.size)
+        cdef const char* ahead
+        for row in range(block.first, end):
+            if self.is_plain and row + ROWS_AHEAD < end:
+                ahead = self.data + block.chunk.samples[row + ROWS_AHEAD] * self.row_bytes
+                for byte in range(0, bytes_ahead, 64):
+                    prefetch(ahead + byte)
+                prefetch(ahead + bytes_ahead - 1)
+            if not self.read(self.data + block.chunk.samples[row] * self.row_bytes, out, block):
+                self.saw_non_finite[block.thread] = True
+            out += self.output.size
+
+    cdef inline bint read(self, const char* row, float* out, const Block* block) noexcept nogil:
+        """Return whether the row's values are finite."""
+        if self.is_plain and self.medians is None:
+            if self.encoding.kind == c"f" and self.encoding.size == 4:
+                return self.kernels.scale_float32(&self.scaling, <const float*>row, out)
+            if self.encoding.kind == c"f" and self.encoding.size == 8:
+                return self.kernels.scale_float64(&self.scaling, <const double*>row, out)
+            if self.encoding.kind == c"u" and self.encoding.size == 1:
+                return self.kernels.scale_uint8(&self.scaling, <const uint8_t*>row, out)
+
+        cdef double* values = &self.decoded[block.thread, 0]
+        cdef Py_ssize_t i
+        for i in range(self.scaling.size):
+            values[i] = decode(row + self.value_offsets[i], self.encoding)
+        if self.medians is not None:
+            for i in range(self.indicated.shape[0]):
+                out[self.channels + i] = 1 if isnan(values[self.indicated[i]]) else 0
+            for i in range(self.channels):
+                values[i] = self.medians[i] if isnan(values[i]) else values[i]
+        return self.kernels.scale_float64(&self.scaling, values, out)

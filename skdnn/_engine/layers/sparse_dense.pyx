@@ -1,0 +1,79 @@
+"""A dense layer that reads sparse rows directly."""
+
+import numpy as np
+
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy, memset
+
+from skdnn._engine.layers.base cimport Source
+from skdnn._engine.memory cimport Block, Parameter, Tensor
+
+
+cdef class SparseDense(Source):
+    """X is a scaled float32 CSR matrix, whose column indices are valid and sorted."""
+
+    cdef Parameter weights, bias
+    cdef const float[::1] values
+    cdef const int64_t[::1] columns, row_starts
+
+    def __init__(self, Tensor output, weights, bias):
+        super().__init__(None, output, weights, bias)
+        self.weights, self.bias = weights, bias
+        self.takes_whole_range = True
+
+    def bind(self, X):
+        self.values = self.columns = self.row_starts = None
+        self.n_samples = 0
+        if X is None:
+            return
+        if X.shape[1] != self.weights.rows:
+            raise ValueError(f"A sample has {X.shape[1]} values, not {self.weights.rows}.")
+        self.values = X.data
+        self.columns = np.asarray(X.indices, dtype=np.int64)
+        self.row_starts = np.asarray(X.indptr, dtype=np.int64)
+        self.n_samples = X.shape[0]
+
+    cdef void forward(self, const Block* block) noexcept nogil:
+        cdef float* y = self.output.values.of(block)
+        cdef Py_ssize_t stride = self.output.stride, row, sample, entry
+        for row in range(block.first, block.first + block.count):
+            sample = block.chunk.samples[row]
+            memcpy(y, &self.bias.values[0], stride * sizeof(float))
+            for entry in range(self.row_starts[sample], self.row_starts[sample + 1]):
+                self.kernels.add_scaled(
+                    y, &self.weights.values[self.columns[entry] * stride], self.values[entry],
+                    stride,
+                )
+            y += stride
+
+    cdef void gradient(
+        self, const Block* block, Parameter parameter, Py_ssize_t first, Py_ssize_t count,
+        float* out,
+    ) noexcept nogil:
+        cdef const float* dy = self.output.gradients.of(block)
+        cdef Py_ssize_t stride = self.output.stride, row, sample, entry
+        memset(out, 0, count * stride * sizeof(float))
+        if parameter is self.bias:
+            self.kernels.add_column_sums(out, dy, block.count, stride)
+            return
+        for row in range(block.count):
+            sample = block.chunk.samples[row]
+            entry = self.first_entry_from(sample, first)
+            while entry < self.row_starts[sample + 1] and self.columns[entry] < first + count:
+                self.kernels.add_scaled(
+                    out + (self.columns[entry] - first) * stride, dy + row * stride,
+                    self.values[entry], stride,
+                )
+                entry += 1
+
+    cdef inline Py_ssize_t first_entry_from(
+        self, Py_ssize_t sample, Py_ssize_t column
+    ) noexcept nogil:
+        cdef Py_ssize_t low = self.row_starts[sample], high = self.row_starts[sample + 1], middle
+        while low < high:
+            middle = (low + high) // 2
+            if self.columns[middle] < column:
+                low = middle + 1
+            else:
+                high = middle
+        return low

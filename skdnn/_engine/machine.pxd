@@ -1,0 +1,8 @@
+from skdnn._engine.kernels.contracts cimport Kernels
+
+
+cdef class InstructionSet:
+    cdef readonly str name
+    cdef readonly Py_ssize_t lanes
+    cdef readonly bint has_bfloat16
+    cdef const Kernels* kernels

@@ -1,0 +1,30 @@
+from libc.stdint cimport int64_t
+
+from skdnn._engine.kernels.contracts cimport Kernels, Update
+from skdnn._engine.memory cimport Block, Parameter
+from skdnn._engine.network cimport Network
+
+
+cdef class Optimiser:
+    cdef Network network
+    cdef const Kernels* kernels
+    cdef tuple parameters
+    cdef Py_ssize_t[:, ::1] table  # for each parameter: layer, rows in a granule, first granule
+    cdef float[:, ::1] tiles  # for each thread
+    cdef readonly object gradient
+    cdef float[::1] summed
+    cdef double[::1] penalties  # for each granule
+
+    cdef bint updates
+    cdef Update rule
+    cdef float weight_decay
+    cdef float[:, ::1] moments
+
+    cdef Update rule_at(self, int64_t step, double rate) noexcept nogil
+    cdef void step(
+        self, const Block* block, int n_threads, double rate, Py_ssize_t batch_rows
+    ) noexcept nogil
+    cdef void update_tile(
+        self, Py_ssize_t index, Parameter parameter, Py_ssize_t first, Py_ssize_t count,
+        const float* gradients, Update rule, Py_ssize_t batch_rows,
+    ) noexcept nogil

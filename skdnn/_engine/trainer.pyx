@@ -1,0 +1,149 @@
+"""The minibatch loop."""
+
+import numpy as np
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t, uint64_t
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+from skdnn._engine.loss cimport Loss
+from skdnn._engine.memory cimport Block, Chunk
+from skdnn._engine.network cimport Network
+from skdnn._engine.optimiser cimport Optimiser
+from skdnn._engine.random cimport draw, draw_below
+from skdnn._engine.team cimport Team
+
+cdef double SECONDS_WITHOUT_GIL = 0.05
+# A loss this many times the first has diverged, though dying units may yet keep it finite.
+cdef double DIVERGED_RATIO = 1e12
+
+
+cdef enum Stream:
+    SHUFFLE
+    NOISE
+
+
+cdef double now() noexcept nogil:
+    cdef timespec time
+    clock_gettime(CLOCK_MONOTONIC, &time)
+    return time.tv_sec + 1e-9 * time.tv_nsec
+
+
+cdef void train_on_thread(void* trainer, int thread) noexcept nogil:
+    (<Trainer>trainer).train(thread)
+
+
+cdef class Trainer:
+    """Trains on the rows `samples` of the network's bound X. The seed decides all noise."""
+
+    cdef Network network
+    cdef Loss loss
+    cdef Optimiser optimiser
+    cdef Team team
+    cdef const int64_t[::1] samples
+    cdef int64_t[::1] order
+    cdef Py_ssize_t batch_size
+    cdef uint64_t seed
+    cdef const double[::1] rates
+    cdef int64_t first_step
+
+    # Thread 0 writes these between a chunk's two barriers, and the others read them after.
+    cdef Py_ssize_t rows_done
+    cdef double loss_sum, deadline
+    cdef readonly double loss_ceiling
+    cdef bint pauses, diverged
+
+    def __init__(self, Loss loss, Optimiser optimiser, Team team, samples, batch_size, seed):
+        self.network, self.loss, self.optimiser, self.team = loss.network, loss, optimiser, team
+        if team.size > self.network.capacity.threads:
+            raise ValueError("The team is larger than the network allows.")
+        if samples.min() < 0 or samples.max() >= self.network.source.n_samples:
+            raise ValueError("A sample lies outside X.")
+        self.samples, self.order = samples, np.empty_like(samples)
+        self.batch_size, self.seed = batch_size, seed
+
+    def run_epoch(self, const double[::1] rates, int64_t first_step, shuffle_number):
+        """Take a step at each rate, and return the mean loss with the penalty, or NaN if it diverged.
+
+        Rows are shuffled unless `shuffle_number` is None; the same number gives the same order.
+        """
+        cdef Py_ssize_t n_rows = self.samples.shape[0]
+        if rates.shape[0] != (n_rows + self.batch_size - 1) // self.batch_size:
+            raise ValueError("There must be one rate for each batch.")
+        self.rates, self.first_step = rates, first_step
+        self.rows_done, self.loss_sum, self.diverged = 0, 0, False
+        if shuffle_number is None:
+            self.order[:] = self.samples
+        else:
+            self.shuffle(draw(draw(self.seed, SHUFFLE), shuffle_number))
+        while self.rows_done < n_rows:
+            with nogil:
+                self.deadline = now() + SECONDS_WITHOUT_GIL
+                self.team.run(train_on_thread, <void*>self)
+            PyErr_CheckSignals()
+            if self.diverged or self.network.source.found_non_finite():
+                return float("nan")
+        return (self.loss_sum + self.optimiser.take_penalty()) / n_rows
+
+    cdef void shuffle(self, uint64_t key) noexcept:
+        cdef Py_ssize_t i, other
+        for i in range(self.samples.shape[0]):
+            other = draw_below(key, i, i + 1)
+            self.order[i] = self.order[other]
+            self.order[other] = self.samples[i]
+
+    cdef void train(self, int thread) noexcept nogil:
+        cdef Py_ssize_t done = self.rows_done, batch, batch_rows, remaining, n_chunks
+        cdef Py_ssize_t capacity = self.network.capacity.rows
+        cdef Chunk chunk
+        chunk.first, chunk.weights = 0, &self.loss.row_weights[0]
+        while True:
+            batch, chunk.position = done // self.batch_size, done % self.batch_size
+            batch_rows = min(self.batch_size, self.order.shape[0] - batch * self.batch_size)
+            remaining = batch_rows - chunk.position
+            n_chunks = (remaining + capacity - 1) // capacity
+            chunk.rows = (remaining + n_chunks - 1) // n_chunks
+            chunk.n_shards = min(self.network.capacity.shards, chunk.rows)
+            chunk.samples = &self.order[done]
+            chunk.step = self.first_step + batch
+            chunk.noise_key = draw(draw(self.seed, NOISE), chunk.step)
+            self.train_chunk(&chunk, thread, self.rates[batch], batch_rows)
+            done += chunk.rows
+            if self.pauses:
+                return
+
+    cdef void train_chunk(
+        self, const Chunk* chunk, int thread, double rate, Py_ssize_t batch_rows
+    ) noexcept nogil:
+        cdef int shard = chunk.n_shards * thread // self.team.size
+        cdef int end = chunk.n_shards * (thread + 1) // self.team.size
+        cdef Block block = self.network.block(chunk, thread, shard, end)
+        if chunk.position == 0:
+            self.network.prepare(self.team, thread)
+        if block.count:
+            self.loss.gather(&block)
+        self.network.run(self.team, chunk, thread, shard, end, True)
+        if block.count:
+            self.loss.evaluate(&block, 1.0 / batch_rows)
+        self.network.run(self.team, chunk, thread, shard, end, False)
+        self.team.meet()
+
+        if thread == 0:
+            self.take_stock(chunk)
+        block = self.network.block(chunk, thread, 0, chunk.n_shards)
+        self.optimiser.step(&block, self.team.size, rate, batch_rows)
+        self.team.meet()
+
+    cdef void take_stock(self, const Chunk* chunk) noexcept nogil:
+        cdef double total = 0
+        cdef Py_ssize_t row
+        for row in range(chunk.rows):
+            total += self.loss.row_losses[row]
+        if self.loss_ceiling == 0:
+            self.loss_ceiling = min(DIVERGED_RATIO * max(1, total / chunk.rows), 1e38)
+        self.diverged = not total / chunk.rows <= self.loss_ceiling
+        self.loss_sum += total
+        self.rows_done += chunk.rows
+        self.pauses = (
+            self.diverged or self.rows_done == self.order.shape[0] or now() > self.deadline
+        )
