@@ -1,0 +1,1 @@
+"""The scikit-learn estimators: they validate, decide, and leave the arithmetic to the engine."""

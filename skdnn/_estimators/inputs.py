@@ -1,0 +1,111 @@
+"""Turns X, as people hold it, into an array that the engine can read without a copy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import assert_all_finite
+from sklearn.utils.validation import validate_data
+
+from skdnn._estimators.parameters import Settings
+
+CHUNK_VALUES = 2**18
+TIDY_BYTES = 2**25
+
+
+def check_samples(
+    estimator: Any, X: Any, settings: Settings, given_shape: tuple[int, ...] | None, name: str = "X"
+) -> Any:
+    """Validate X against `given_shape`, or record its features on the estimator if that is None.
+
+    Dense values are not checked for NaN here: the engine notices as it reads them.
+    """
+    _refuse_text(X, name)
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.result_type(X, np.float32)).filled(np.nan)
+    X = validate_data(
+        estimator,
+        X,
+        reset=given_shape is None,
+        accept_sparse=not settings.is_convolutional and "csr",
+        allow_nd=settings.is_convolutional,
+        ensure_all_finite=False,
+    )
+    if given_shape is not None and X.shape[1:] != given_shape:
+        raise ValueError(
+            f"{name} has samples of shape {X.shape[1:]}, but {type(estimator).__name__} was fitted "
+            f"on samples of shape {given_shape}."
+        )
+    if X.dtype.kind in "mM":
+        raise ValueError(f"{name} holds dates or durations ({X.dtype}); convert them to numbers.")
+    if X.dtype.kind == "O" or X.dtype.itemsize > 8:
+        X = X.astype(np.float64)
+    if issparse(X):
+        X = _canonical(X)
+        check_finite(X.data, settings.imputes, name)
+    return X
+
+
+def tidy(X: Any) -> Any:
+    """Copy a small array into C order: training gathers its rows again in every epoch."""
+    return X if issparse(X) or X.nbytes > TIDY_BYTES else np.ascontiguousarray(X)
+
+
+def chunks_of(rows: np.ndarray, X: np.ndarray) -> Iterator[np.ndarray]:
+    size = max(1, CHUNK_VALUES * len(X) // X.size)
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def check_finite(X: Any, allow_nan: bool, name: str = "X", rows: np.ndarray | None = None) -> None:
+    if issparse(X) or X.dtype.kind != "f" or not X.size:
+        return
+    for chunk in chunks_of(np.arange(len(X)) if rows is None else rows, X):
+        values = X[chunk]
+        if not allow_nan and np.isnan(values).any():
+            raise ValueError(
+                f"Input {name} contains NaN. Fill in the missing values or, with a DNN, pass "
+                f"missing_values='impute'."
+            )
+        assert_all_finite(values, allow_nan=True, input_name=name)
+
+
+def too_large(name: str = "X") -> ValueError:
+    return ValueError(
+        f"{name} contains values too large for float32 arithmetic. Rescale it, or fit with "
+        f"scaling='robust'."
+    )
+
+
+def _canonical(X: Any) -> Any:
+    """The engine trusts the indices, so they are checked, on a matrix of our own."""
+    X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+    X.check_format(full_check=True)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def _refuse_text(X: Any, name: str) -> None:
+    columns: Any = ()
+    if hasattr(X, "columns") and hasattr(X, "dtypes"):
+        columns = (
+            (label, np.asarray(X[label]).ravel())
+            for label, dtype in zip(X.columns, X.dtypes, strict=True)
+            if getattr(dtype, "kind", "O") not in "biufc"
+        )
+    elif isinstance(X, list | tuple) and X and isinstance(X[0], list | tuple):
+        columns = enumerate(np.array([[value] for value in X[0]], dtype=object))
+    elif isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OUS":
+        columns = enumerate(X.T)
+    for label, values in columns:
+        kind = values.dtype.kind
+        if kind in "mM":
+            raise ValueError(f"Column {label!r} of {name} holds times; convert it to numbers.")
+        if kind in "OUS" and any(isinstance(value, str | bytes) for value in values):
+            raise ValueError(
+                f"Column {label!r} of {name} holds strings. Encode it in a pipeline, after "
+                f"ColumnTransformer([('text', OneHotEncoder(handle_unknown='ignore'), "
+                f"[{label!r}])], remainder='passthrough')."
+            )

@@ -1,0 +1,31 @@
+"""Step sizes, as multiples of `learning_rate_init`."""
+
+import numpy as np
+
+NEED_HORIZON = ("cosine", "one_cycle")
+WARM_UP_SHARE = 0.25  # of one_cycle's steps
+WARM_UP_START = 0.04
+
+
+def peak_epoch(schedule: str, n_epochs: int) -> float:
+    return WARM_UP_SHARE * n_epochs if schedule == "one_cycle" else 0
+
+
+def rate_multiples(
+    schedule: str, epoch: int, n_epochs: int, n_steps: int, rows_seen: int, power_t: float
+) -> np.ndarray:
+    """For each of the `n_steps` steps of one epoch, counted from zero in this call."""
+    if schedule == "invscaling":
+        return np.full(n_steps, (rows_seen + 1.0) ** -power_t)
+    if schedule not in NEED_HORIZON:
+        return np.ones(n_steps)
+    progress = (epoch + np.arange(n_steps) / n_steps) / n_epochs
+    if schedule == "cosine":
+        return _cosine_fall(progress)
+    rise = WARM_UP_START + (1 - WARM_UP_START) * progress / WARM_UP_SHARE
+    fall = _cosine_fall((progress - WARM_UP_SHARE) / (1 - WARM_UP_SHARE))
+    return np.where(progress < WARM_UP_SHARE, rise, fall)
+
+
+def _cosine_fall(progress: np.ndarray) -> np.ndarray:
+    return (1 + np.cos(np.pi * progress)) / 2

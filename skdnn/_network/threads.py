@@ -1,0 +1,66 @@
+"""How many threads a call may use."""
+
+import functools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import joblib
+import threadpoolctl
+
+from skdnn._engine.team import Team
+from skdnn._version import __version__
+
+_callers: list[None] = []  # an entry for each long call now running in this process
+os.register_at_fork(after_in_child=_callers.clear)
+
+
+@functools.cache
+def _usable_cores(affinity: int) -> int:
+    """Reading the container's quota is slow, so it is redone only when the affinity changes."""
+    return joblib.cpu_count()
+
+
+def _environment_limit() -> int:
+    cores = _usable_cores(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0)
+    # joblib and Dask share out the cores through this variable. It may list nested levels.
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cores, int(asked)) if asked.isdecimal() and int(asked) else cores
+
+
+def default_threads() -> int:
+    return min(_environment_limit(), _Controller.limit or _environment_limit())
+
+
+@contextmanager
+def team_for(useful: int, n_threads: int | None) -> Iterator[Team]:
+    """A running team of no more threads than are useful. Calls made at once share the cores."""
+    _callers.append(None)
+    try:
+        limit = n_threads or default_threads() // max(1, len(_callers))
+        with Team(max(1, min(useful, limit))) as team:
+            yield team
+    finally:
+        del _callers[-1:]
+
+
+class _Controller(threadpoolctl.LibController):
+    """Lets `threadpool_limits` reach our threads."""
+
+    user_api = internal_api = "skdnn"
+    filename_prefixes = ("team.",)
+    check_symbols = ("PyInit_team",)
+    limit: int | None = None
+
+    def get_num_threads(self) -> int:
+        return default_threads()
+
+    def set_num_threads(self, num_threads: int) -> None:
+        # Leaving a `threadpool_limits` block sets the old count, which must not stay as a limit.
+        _Controller.limit = num_threads if num_threads < _environment_limit() else None
+
+    def get_version(self) -> str:
+        return __version__
+
+
+threadpoolctl.register(_Controller)
