@@ -1,0 +1,1 @@
+"""How well skdnn's defaults predict, beside the defaults of scikit-learn's estimators."""

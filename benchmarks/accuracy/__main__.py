@@ -1,0 +1,53 @@
+"""Score skdnn's defaults beside scikit-learn's and print the results as Markdown tables."""
+
+import argparse
+import ast
+import sys
+from pathlib import Path
+from typing import Any
+
+from benchmarks.accuracy import images, tables, toys
+from benchmarks.accuracy.settings import Settings
+from benchmarks.harness.command import absolute_path, parse, positive_int, run_suites
+
+SUITES = {"tables": tables.run, "images": images.run, "toys": toys.run}
+SYSTEMS = ("skdnn", "mlp", "boosting", "forest", "logistic", "pytorch")
+
+
+def folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {text}")
+    return absolute_path(text)
+
+
+def assignment(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
+    try:
+        return name, ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return name, value  # a bare word, as in activation=gelu
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m benchmarks.accuracy", description=__doc__)
+    add = parser.add_argument
+    add("folder", type=folder, help="holds .npz files of X_train, y_train, X_test and y_test")
+    add("--seeds", type=positive_int, default=3, metavar="N", help="default: %(default)s")
+    add(
+        "--set",
+        dest="params",
+        type=assignment,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="parameters for skdnn",
+    )
+    add("--validate", action="store_true", help="score on 25%% of the training rows, held out")
+    return run_suites(SUITES, Settings, **parse(parser, SUITES, SYSTEMS, default="all"))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Runs jobs in worker processes, times them and reports; it knows nothing of networks."""

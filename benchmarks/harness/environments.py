@@ -1,0 +1,73 @@
+"""The systems that take part, and the process environment in which each does best."""
+
+import os
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+
+
+@dataclass(frozen=True)
+class System:
+    label: str
+    modules: tuple[str, ...]
+    variables: dict[str, str] = field(default_factory=dict)
+
+    def missing_modules(self) -> list[str]:
+        return [module for module in self.modules if find_spec(module) is None]
+
+
+# Without these, glibc returns each large tensor to the kernel and faults it in again next step.
+KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": "4000000000", "MALLOC_MMAP_THRESHOLD_": "1000000000"}
+
+SYSTEMS = {
+    "skdnn": System("skdnn", ("skdnn",)),
+    "bfloat16": System("skdnn bfloat16", ("skdnn",)),
+    "mlp": System("MLP", ("sklearn",)),
+    "pytorch": System("PyTorch", ("torch",), KEEP_HEAP),
+    "jax": System("JAX", ("jax", "optax"), {"JAX_PLATFORMS": "cpu"}),
+    "onnxruntime": System("ONNX Runtime", ("onnxruntime", "onnx", "skdnn")),
+    "boosting": System("HistGradientBoosting", ("sklearn",)),
+    "forest": System("RandomForest", ("sklearn",)),
+    "logistic": System("LogisticRegression", ("sklearn",)),
+}
+
+# Inherited values would handicap some systems only; CPU affinity sets the thread counts instead.
+HANDICAPS = (
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2_SIZE",
+    "OPENBLAS_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+)
+
+AVX2_ONLY = {
+    "SKDNN_ISA": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
+
+
+def usable_cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
+
+
+def environment(system: str, avx2: bool) -> dict[str, str]:
+    variables = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
+    variables |= SYSTEMS[system].variables
+    if avx2:
+        variables |= AVX2_ONLY | {"NPY_DISABLE_CPU_FEATURES": " ".join(_numpy_avx512_targets())}
+    return variables
+
+
+def _numpy_avx512_targets() -> list[str]:
+    # The names differ between releases, and NumPy objects to one that it does not know.
+    from numpy.lib.introspect import opt_func_info
+
+    targets = {
+        target
+        for signatures in opt_func_info().values()
+        for loop in signatures.values()
+        for target in loop["available"].split()
+    }
+    return sorted(name for name in targets if name.startswith(("AVX512", "X86_V4")))

@@ -1,0 +1,1 @@
+"""The speed suites. Each module's `run(workers, settings)` yields its tables."""

@@ -1,0 +1,47 @@
+"""The headline race: seven workloads, then a signal and bfloat16 apart from them."""
+
+from collections.abc import Iterator
+
+from benchmarks.harness.environments import usable_cores
+from benchmarks.harness.race import time_ratio
+from benchmarks.harness.tables import RATIO, SECONDS, TEXT, Table
+from benchmarks.harness.workers import Workers
+from benchmarks.suites.comparison import (
+    PEERS,
+    Races,
+    compare,
+    losses_table,
+    memory_table,
+    times_table,
+)
+from benchmarks.suites.settings import Settings
+from benchmarks.workloads import SIGNAL
+
+
+def run(workers: Workers, settings: Settings) -> Iterator[Table]:
+    systems = ("skdnn", "bfloat16", *PEERS)
+    seven = compare(workers, settings, settings.standard.values(), systems, repeats=5, memory=True)
+    signal = compare(workers, settings, [SIGNAL], systems, repeats=5, memory=True)
+    limit = None
+    if settings.among("skdnn") and (seven or signal):
+        limit = workers.call("skdnn", "systems.fitting:arithmetic_limit", len(usable_cores()))
+    yield times_table("training", "Training time", seven, limit)
+    yield times_table("signal", "Training time on signals", signal, limit)
+    yield _bfloat16_table(seven)
+    yield losses_table("training_loss", "Mean loss of the last epoch", seven | signal)
+    yield memory_table("training_memory", "Peak extra memory in training", seven | signal)
+
+
+def _bfloat16_table(races: Races) -> Table:
+    formats = {"Workload": TEXT, "float32": SECONDS, "bfloat16": SECONDS, "Speed-up": RATIO}
+    rows = [
+        {
+            "Workload": workload.name,
+            "float32": results["skdnn"].seconds if "skdnn" in results else None,
+            "bfloat16": results["bfloat16"].seconds,
+            "Speed-up": time_ratio(results, "skdnn", "bfloat16"),
+        }
+        for workload, results in races.items()
+        if "bfloat16" in results
+    ]
+    return Table("bfloat16", "skdnn with bfloat16 products", formats, rows)

@@ -1,0 +1,49 @@
+"""Jobs that time the whole of an estimator's `fit`, input checks included."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from benchmarks.data import load
+from benchmarks.systems.estimators import build
+from benchmarks.workloads import Workload
+
+
+def train(workload: Workload, system: str, params: dict | None = None) -> Callable[[], dict]:
+    X, y = load(workload)
+    return lambda: _fit(build(system, workload).set_params(**params or {}), X, y)
+
+
+def resume(workload: Workload, epochs_before: int) -> Callable[[], dict]:
+    """The workload's epochs as they run after `epochs_before` others, optimiser state and all."""
+    X, y = load(workload)
+    model = build("skdnn", workload).set_params(max_iter=epochs_before, warm_start=True).fit(X, y)
+    model.set_params(max_iter=workload.epochs)
+    return lambda: _fit(deepcopy(model), X, y)
+
+
+def train_defaults(rows: int, columns: int) -> Callable[[], dict]:
+    from sklearn.datasets import make_classification
+
+    from skdnn import DNNClassifier
+
+    # Noisy and far from linear, so that a stopping rule gets no easy exit.
+    X, y = make_classification(
+        rows, columns, n_informative=20, n_clusters_per_class=8, flip_y=0.05, random_state=0
+    )
+    X = X.astype(np.float32)
+    return lambda: _fit(DNNClassifier(random_state=0), X, y)
+
+
+def arithmetic_limit(n_threads: int) -> float:
+    """Float32 FLOP/s. The best of several, since a low reading would flatter every share of it."""
+    from skdnn._engine.machine import multiply_add_rate
+
+    return max(multiply_add_rate(n_threads) for _ in range(5))
+
+
+def _fit(model: Any, X: Any, y: np.ndarray) -> dict:
+    model.fit(X, y)
+    return {"loss": float(model.loss_), "epochs": int(model.n_iter_)}

@@ -1,0 +1,67 @@
+"""A workload in PyTorch: a bare loop with fused Adam. `torch.compile` is slower at these sizes."""
+
+import warnings
+from collections.abc import Callable
+from math import prod, sqrt
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from benchmarks.data import load
+from benchmarks.workloads import LEARNING_RATE, Workload
+
+# Adam's moments decay into denormals. Threads inherit the mode, so set it before any exists.
+torch.set_flush_denormal(True)
+warnings.filterwarnings("ignore", message="Using padding='same' with even kernel")
+
+Layers = list[tuple[Tensor, Tensor]]
+
+
+def train(workload: Workload) -> Callable[[], dict]:
+    X, y = map(torch.from_numpy, load(workload))
+    if workload.filters:
+        X = X.reshape(-1, *workload.image_shape)
+    if workload.classes == 2:
+        y, loss_function = y.float()[:, None], F.binary_cross_entropy_with_logits
+    else:
+        loss_function = F.cross_entropy
+
+    def run() -> dict:
+        torch.manual_seed(0)
+        layers = [_initial_layer(shape) for shape, _ in workload.layers()]
+        parameters = [tensor for layer in layers for tensor in layer]
+        optimiser = torch.optim.Adam(parameters, lr=LEARNING_RATE, fused=True)
+        for _ in range(workload.epochs):
+            losses = []
+            for rows in torch.randperm(len(X)).split(workload.batch):
+                logits = _forward(workload, layers, X.index_select(0, rows))
+                loss = loss_function(logits, y.index_select(0, rows))
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                losses.append(loss.item())
+        return {"loss": sum(losses) / len(losses)}
+
+    return run
+
+
+def _initial_layer(shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+    *inputs, n_outputs = shape
+    weights = torch.empty(n_outputs, *inputs).normal_(std=sqrt(2 / prod(inputs)))
+    if weights.ndim == 4:
+        weights = weights.permute(0, 3, 1, 2)  # channels stay last in memory
+    return weights.requires_grad_(), torch.zeros(n_outputs, requires_grad=True)
+
+
+def _forward(workload: Workload, layers: Layers, x: Tensor) -> Tensor:
+    n_stages = len(workload.filters)
+    if n_stages:
+        x = x.permute(0, 3, 1, 2)
+        for weights, bias in layers[:n_stages]:
+            # Pooling before ReLU gives the same values for a quarter of the ReLU's work.
+            x = F.max_pool2d(F.conv2d(x, weights, bias, padding="same"), workload.pool).relu_()
+        x = x.permute(0, 2, 3, 1).flatten(1) if workload.hidden else x.mean((2, 3))
+    for weights, bias in layers[n_stages:-1]:
+        x = F.linear(x, weights, bias).relu_()
+    return F.linear(x, *layers[-1])
