@@ -3,6 +3,7 @@
 from skdnn._config import show_config
 from skdnn._estimators.cnn import CNNClassifier, CNNRegressor
 from skdnn._estimators.dnn import DNNClassifier, DNNRegressor
+from skdnn._estimators.docstrings import compose_docstring
 from skdnn._version import __version__
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "show_config",
 ]
 
-# Pickles name a class by its module. The public one lets the private files move.
 for _estimator in (CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor):
+    _estimator.__doc__ = compose_docstring(_estimator)
+    # Pickles name a class by its module. The public one lets the private files move.
     _estimator.__module__ = __name__
