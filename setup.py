@@ -10,6 +10,7 @@ from setuptools import Extension, setup
 ENGINE = Path("skdnn/_engine")
 CHECKS = os.environ.get("SKDNN_CHECKS", "")
 BUILD_FOLDER = Path("build", CHECKS or "release")
+TARGET = os.environ.get("_PYTHON_HOST_PLATFORM") or platform.machine()  # set to cross-compile
 MEMORYVIEW_MODULE = "skdnn._engine._memoryview"
 
 INSTRUCTION_SET_FLAGS = {
@@ -46,7 +47,7 @@ def extension(source: Path) -> Extension:
 
 
 def runs_on_target(source: Path) -> bool:
-    return source.stem not in INSTRUCTION_SET_FLAGS or platform.machine() == "x86_64"
+    return source.stem not in INSTRUCTION_SET_FLAGS or TARGET.endswith("x86_64")
 
 
 if CHECKS not in CHECK_FLAGS:

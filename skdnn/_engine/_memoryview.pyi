@@ -1,0 +1,1 @@
+# Cython generates this module: the memoryview code that all the others share.

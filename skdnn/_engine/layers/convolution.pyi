@@ -1,0 +1,15 @@
+from skdnn._engine.layers.base import Layer
+from skdnn._engine.memory import Parameter, Tensor
+
+class Convolution(Layer):
+    def __init__(
+        self,
+        input: Tensor,
+        output: Tensor,
+        weights: Parameter,
+        bias: Parameter,
+        kernel: tuple[int, int],
+        strides: tuple[int, int],
+        dilation: tuple[int, int],
+        padding: tuple[tuple[int, int], tuple[int, int]],
+    ) -> None: ...

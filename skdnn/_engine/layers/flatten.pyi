@@ -1,0 +1,3 @@
+from skdnn._engine.layers.base import Layer
+
+class Flatten(Layer): ...

@@ -1,0 +1,18 @@
+import numpy as np
+
+from skdnn._engine.layers.base import Layer
+from skdnn._engine.memory import Parameter, Tensor
+
+def evaluation(n_terms: int) -> np.ndarray: ...
+def interpolation() -> np.ndarray: ...
+
+class WinogradConvolution(Layer):
+    def __init__(
+        self,
+        input: Tensor,
+        output: Tensor,
+        weights: Parameter,
+        bias: Parameter,
+        kernel: tuple[int, int],
+        padding: tuple[tuple[int, int], tuple[int, int]],
+    ) -> None: ...

@@ -1,0 +1,22 @@
+from typing import Final
+
+import numpy as np
+
+from skdnn._engine.loss import Loss
+from skdnn._engine.optimiser import Optimiser
+from skdnn._engine.team import Team
+
+class Trainer:
+    loss_ceiling: Final[float]
+    def __init__(
+        self,
+        loss: Loss,
+        optimiser: Optimiser,
+        team: Team,
+        samples: np.ndarray,
+        batch_size: int,
+        seed: int,
+    ) -> None: ...
+    def run_epoch(
+        self, rates: np.ndarray, first_step: int, shuffle_number: int | None
+    ) -> float: ...
