@@ -1,0 +1,160 @@
+"""Builds random models and batches, and holds the engine's results against the oracle's."""
+
+from contextlib import contextmanager
+from math import prod
+
+import numpy as np
+from scipy.sparse import issparse
+
+from skdnn._engine import machine
+from skdnn._engine.kernels.contracts import LossKind
+from skdnn._network.blueprint import Blueprint
+from skdnn._network.model import Model
+from skdnn._network.prediction import predict
+from skdnn._network.scaling import Scaling
+from skdnn._network.training import Examples, Objective, training_run
+from tests.engine import noise, oracle
+
+INSTRUCTION_SETS = machine.supported_names()
+POOLINGS = ("max", "average", "sum", "l2", None)
+LOG_LOSS = Objective(LossKind.SOFTMAX_LOG_LOSS)
+TOLERANCE = 3e-5  # of an array's largest magnitude
+SEED, STEP = 7, 3
+
+# The estimators' settings for the plain network; add embedding=None or random_shift=0.
+TEXTBOOK = {
+    "scaling": None,
+    "dropout": 0.0,
+    "batch_norm": False,
+    "alpha": 0.0,
+    "learning_rate": "constant",
+    "beta_2": 0.999,
+    "early_stopping": False,
+    "tol": None,
+}
+
+
+@contextmanager
+def using(name):
+    """Give new models this instruction set."""
+    before, machine.active = machine.active, machine.InstructionSet(name)
+    try:
+        yield machine.active
+    finally:
+        machine.active = before
+
+
+def random_model(shape, outputs=3, hidden=(), activation="tanh", *, scaling=None, seed=0, **more):
+    """No array has a value, such as zero or one, that would hide a fault."""
+    scaling = scaling or Scaling(np.zeros(shape[-1]), np.ones(shape[-1]))
+    model = Model(Blueprint(shape, outputs, hidden, activation, **more), scaling)
+    rng = np.random.default_rng(seed)
+    for role, views in model.views().items():
+        for view in views:
+            if role == "coefs":
+                view[...] = rng.normal(0, prod(view.shape[:-1]) ** -0.5, view.shape)
+            elif role.endswith(("scales", "variances", "gains")):
+                view[...] = rng.uniform(0.5, 1.5, view.shape)
+            else:
+                view[...] = rng.normal(0, 0.3, view.shape)
+    return model
+
+
+def random_rows(model, n_rows, seed=0):
+    shape = n_rows, *model.blueprint.sample_shape
+    return np.random.default_rng([seed, 1]).standard_normal(shape, dtype=np.float32)
+
+
+def random_examples(model, X, objective=LOG_LOSS, weighted=False):
+    """X is the rows, or how many to draw."""
+    X = random_rows(model, X) if isinstance(X, int) else X
+    rng, kind = np.random.default_rng(2), objective.kind.name
+    n_rows, n_outputs = shape = X.shape[0], model.blueprint.n_outputs
+    if kind.startswith("SOFTMAX"):
+        targets = rng.integers(n_outputs, size=(n_rows, 1))
+    elif kind.startswith("LOGISTIC"):
+        targets = rng.integers(2, size=shape)
+    else:
+        targets = rng.poisson(1.5, shape) if kind == "POISSON" else rng.normal(0, 1.5, shape)
+    weights = rng.uniform(0.1, 2, n_rows).astype(np.float32) if weighted else None
+    return Examples(X, targets.astype(np.float32), weights, np.arange(n_rows))
+
+
+def engine_gradient(model, examples, objective=LOG_LOSS, **options):
+    """The loss and the flat gradient of all the rows as one batch. The model is left alone."""
+    options |= {"batch_size": len(examples.rows), "seed": SEED}
+    with training_run(model.copy(), examples, objective, **options) as run:
+        return run.full_gradient(STEP)
+
+
+def oracle_step(model, arrays, examples, objective=LOG_LOSS, step=STEP, disturb=None):
+    X, rows = examples.X, examples.rows
+    weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
+    drawn = noise.reproduce(model, len(rows), SEED, step, issparse(X))
+    training = oracle.Training(weights.astype(np.float64), drawn)
+    targets = examples.targets[rows]
+    return oracle.differentiate(model, arrays, X[rows], targets, objective, training, disturb)
+
+
+def trained(model, arrays):
+    """The arrays that the solver learns, by a name for messages."""
+    return {
+        f"{array.role} of layer {number}": values
+        for number, (layer, own) in enumerate(zip(model.layers, arrays, strict=True))
+        for array, values in zip(layer.arrays, own, strict=True)
+        if array.rate_factor
+    }
+
+
+def _rounding_errors(seed, sign):
+    """Moves each value of a tensor, except exact zeros, by some units of float32's last place."""
+    rng = np.random.default_rng(seed)
+    return lambda x: x + sign * 1e-6 * (np.abs(x) + x.std() * (x != 0)) * rng.normal(size=x.shape)
+
+
+def assert_matches(actual, compute, tolerance=TOLERANCE):
+    """Compare a dict of arrays with the one that `compute(disturb)` gets from the oracle.
+
+    Rounding can take a value across a kink, and normalising a few values magnifies it. So an
+    array may also be off by as much as the oracle's own moves under errors of that size.
+    """
+    expected = compute(None)
+    floor = 0.03 * max(np.abs(values).max() for values in expected.values())
+    disturbed = []
+    for name, values in expected.items():
+        assert np.shape(actual[name]) == np.shape(values), name
+        error = np.abs(actual[name] - values).max()
+        allowed = tolerance * max(np.abs(values).max(), floor, 1e-2)
+        if not error <= allowed:
+            disturbed = disturbed or [
+                compute(_rounding_errors(seed, sign)) for seed in range(4) for sign in (1, -1)
+            ]
+            allowed += 2 * max(np.abs(other[name] - values).max() for other in disturbed)
+        assert error <= allowed, f"{name} is off by {error:.3g}, and {allowed:.3g} is allowed."
+
+
+def check_outputs(model, X, n_layers=None):
+    def compute(disturb):
+        values, _ = oracle.forward(model, oracle.arrays_of(model), X, disturb=disturb)
+        return {"output": values[-1 if n_layers is None else n_layers].reshape(X.shape[0], -1)}
+
+    assert_matches({"output": predict(model, X, np.float32, None, n_layers=n_layers)}, compute)
+
+
+def check_gradients(model, examples, objective=LOG_LOSS, tolerance=TOLERANCE, **options):
+    def compute(disturb):
+        step = oracle_step(model, oracle.arrays_of(model), examples, objective, disturb=disturb)
+        return {"loss": step.loss} | trained(model, step.gradients)
+
+    loss, gradient = engine_gradient(model, examples, objective, **options)
+    gradients = trained(model, oracle.arrays_of(model, gradient))
+    assert_matches({"loss": loss} | gradients, compute, tolerance)
+    in_arrays = sum(map(np.count_nonzero, gradients.values()))
+    assert np.count_nonzero(gradient) == in_arrays, "The padding has a gradient."
+
+
+def check(model, X, objective=LOG_LOSS, weighted=False):
+    """Assert that predictions, the loss and every gradient are the oracle's."""
+    examples = random_examples(model, X, objective, weighted)
+    check_outputs(model, examples.X)
+    check_gradients(model, examples, objective)

@@ -1,0 +1,66 @@
+"""The engine's counter-based random numbers, so that the oracle can use the same noise."""
+
+import numpy as np
+
+from skdnn._engine.layers import augmentation, elementwise
+from skdnn._engine.memory import Capacity
+from skdnn._network import layers as spec
+from skdnn._network.plan import build_network
+
+NOISE_STREAM = 1
+NOISY = (elementwise.Dropout, elementwise.RandomRectifier, augmentation.Augmentation)
+
+
+def draw(key, index):
+    """SplitMix64."""
+    bits = (key + (index + 1) * 0x9E3779B97F4A7C15) % 2**64
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9 % 2**64
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB % 2**64
+    return bits ^ (bits >> 31)
+
+
+def draw_below(key, index, bound):
+    return int((draw(key, index) >> 12) / 2**52 * bound)
+
+
+def uniforms(keys, shape, stride):
+    """A draw from [0, 1) for each value of each row, by its place in the padded row."""
+    places = np.arange(shape.height * shape.width * stride, dtype=np.uint32)
+    bits = places * np.uint32(0x9E3779B9) + np.array([[key % 2**32] for key in keys], np.uint32)
+    bits = (bits ^ (bits >> 16)) * np.uint32(0x85EBCA6B)
+    bits = (bits ^ (bits >> 13)) * np.uint32(0xC2B2AE35)
+    return (bits >> 9).reshape(len(keys), *shape[:2], stride)[..., : shape.channels] / 2**23
+
+
+def moves(keys, layer):
+    def shift(key, axis):
+        return draw_below(key, axis, 2 * layer.max_shift + 1) - layer.max_shift
+
+    return [(shift(key, 0), shift(key, 1), layer.flips and draw_below(key, 2, 2)) for key in keys]
+
+
+def planned_layers(model, sparse=False):
+    """The engine's layers that would train the model."""
+    capacity = Capacity(model.instruction_set, rows=1, threads=1, training=True)
+    return build_network(model, capacity, sparse=sparse).layers
+
+
+def reproduce(model, n_rows, seed, step, sparse=False):
+    """The noise of one batch, by the number of the layer in `model.layers`."""
+    described = [
+        (number, layer)
+        for number, layer in enumerate(model.layers)
+        if isinstance(layer, spec.Dropout | spec.Augmentation) or getattr(layer, "slope_bounds", 0)
+    ]
+    if not described:
+        return {}
+    # The plan decides a layer's key and padding, so they are read from it.
+    planned = [layer for layer in planned_layers(model, sparse) if isinstance(layer, NOISY)]
+    step_key, noise = draw(draw(seed, NOISE_STREAM), step), {}
+    for (number, layer), built in zip(described, planned, strict=True):
+        keys = [draw(draw(step_key, built.number), row) for row in range(n_rows)]
+        if isinstance(layer, spec.Augmentation):
+            noise[number] = moves(keys, layer)
+        else:
+            noise[number] = uniforms(keys, layer.input, built.input.stride)
+    return noise

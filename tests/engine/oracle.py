@@ -1,0 +1,274 @@
+"""Every layer, every loss and the reader's scaling in plain float64 NumPy.
+
+Tensors are (rows, height, width, channels). A layer's function returns its output and a function
+that takes the output's gradient to the gradients of the input and of the layer's arrays.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+from scipy.sparse import issparse
+
+from skdnn._network import layers as spec
+
+SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+OVER_PIXELS = (0, 1, 2)
+
+
+@dataclass
+class Training:
+    """What a training step adds to prediction."""
+
+    weights: np.ndarray  # one for each row
+    noise: dict  # by layer number: uniform draws like its input, or each row's (down, right, flip)
+
+
+def scale(scaling, X):
+    X = np.array(X.toarray() if issparse(X) else X, dtype=np.float64)
+    missing = np.isnan(X)
+    if scaling.medians is not None:
+        X = np.where(missing, scaling.medians, X)
+    z = (X - scaling.center) / scaling.scale
+    if scaling.soft_clip:
+        z = z / np.sqrt(1 + (z / 3) ** 2)
+    return np.concatenate([z, missing[..., scaling.indicated]], axis=-1)
+
+
+def dense(layer, x, weights, bias):
+    def backward(dy):
+        return dy @ weights.T, [x[:, 0, 0].T @ dy[:, 0, 0], dy.sum(OVER_PIXELS)]
+
+    return (x[:, 0, 0] @ weights + bias)[:, None, None], backward
+
+
+def taps(shape, window, strides, dilation=(1, 1)):
+    """For each place in a window, in C order, the index of the inputs that it sees."""
+    rows, columns = (
+        [slice(i * gap, length - (size - 1 - i) * gap, stride) for i in range(size)]
+        for length, size, stride, gap in zip(shape[1:3], window, strides, dilation, strict=True)
+    )
+    return [(slice(None), row, column) for row in rows for column in columns]
+
+
+def convolution(layer, x, weights, bias):
+    padded = np.pad(x, ((0, 0), *layer.padding, (0, 0)))
+    places = taps(padded.shape, layer.kernel, layer.strides, layer.dilation)
+    pairs = list(zip(places, weights.reshape(-1, *weights.shape[-2:]), strict=True))
+
+    def backward(dy):
+        dx, dw = np.zeros_like(padded), []
+        for place, matrix in pairs:
+            dx[place] += dy @ matrix.T
+            dw.append(np.tensordot(padded[place], dy, (OVER_PIXELS, OVER_PIXELS)))
+        (top, _), (left, _) = layer.padding
+        dx = dx[:, top : top + x.shape[1], left : left + x.shape[2]]
+        return dx, [np.reshape(dw, weights.shape), dy.sum(OVER_PIXELS)]
+
+    return sum(padded[place] @ matrix for place, matrix in pairs) + bias, backward
+
+
+def value_and_slope(name, x, negative_slope):
+    if name == "identity":
+        return x, np.ones_like(x)
+    if name == "sigmoid":
+        return special.expit(x), special.expit(x) * special.expit(-x)
+    if name == "tanh":
+        return np.tanh(x), 1 - np.tanh(x) ** 2
+    if name in ("relu", "leaky_relu", "prelu", "rrelu"):
+        slope = np.where(x > 0, 1.0, 0.0 if name == "relu" else negative_slope)
+        return x * slope, slope
+    if name in ("elu", "selu"):
+        gain, alpha = (SELU_SCALE, SELU_ALPHA) if name == "selu" else (1, 1)
+        negative = alpha * np.expm1(np.minimum(x, 0))
+        return gain * np.where(x > 0, x, negative), gain * np.where(x > 0, 1, negative + alpha)
+    if name == "gelu":
+        return x * special.ndtr(x), special.ndtr(x) + x * np.exp(-x * x / 2) / np.sqrt(2 * np.pi)
+    assert name == "silu", f"The oracle lacks {name}."
+    return x * special.expit(x), special.expit(x) * (1 + x * special.expit(-x))
+
+
+def activation(layer, x, slopes=None, *, noise=None):
+    negative_slope = layer.negative_slope if slopes is None else slopes
+    if noise is not None:
+        lower, upper = layer.slope_bounds
+        negative_slope = lower + (upper - lower) * noise
+    y, slope = value_and_slope(layer.name, x, negative_slope)
+
+    def backward(dy):
+        return dy * slope, [] if slopes is None else [(dy * np.minimum(x, 0)).sum(OVER_PIXELS)]
+
+    return y, backward
+
+
+def first_largest(candidates):
+    """One where the first largest along the last axis lies, else zero."""
+    return np.arange(candidates.shape[-1]) == candidates.argmax(-1)[..., None]
+
+
+def maxout(layer, x):
+    pieces = x.reshape(*x.shape[:3], -1, layer.pieces)
+    return pieces.max(-1), lambda dy: ((dy[..., None] * first_largest(pieces)).reshape(x.shape), [])
+
+
+def pooling(layer, x):
+    places = taps(x.shape, layer.window, layer.strides)
+    windows = np.stack([x[place] for place in places], axis=-1)
+    if layer.kind == "max":
+        y, shares = windows.max(-1), first_largest(windows)
+    elif layer.kind == "l2":
+        y = np.sqrt((windows**2).sum(-1))
+        shares = windows / np.where(y > 0, y, 1)[..., None]
+    else:
+        shares = np.full(windows.shape, {"sum": 1, "average": 1 / len(places)}[layer.kind])
+        y = (shares * windows).sum(-1)
+
+    def backward(dy):
+        dx = np.zeros_like(x)
+        for number, place in enumerate(places):
+            dx[place] += dy * shares[..., number]
+        return dx, []
+
+    return y, backward
+
+
+def batch_statistics(x, weights):
+    """Each value's share, and the weighted mean and variance of each channel."""
+    share = weights[:, None, None, None] / (weights.sum() * x.shape[1] * x.shape[2])
+    mean = (share * x).sum(OVER_PIXELS)
+    return share, mean, (share * (x - mean) ** 2).sum(OVER_PIXELS)
+
+
+def batch_norm(layer, x, scales, offsets, mean, variance, *, weights=None):
+    share = 0
+    if weights is not None and x[..., 0].size > 1:
+        share, mean, variance = batch_statistics(x, weights)
+    deviation = np.sqrt(variance + layer.epsilon)
+    z = (x - mean) / deviation
+
+    def backward(dy):
+        d_scales, d_offsets = (dy * z).sum(OVER_PIXELS), dy.sum(OVER_PIXELS)
+        dx = scales / deviation * (dy - share * (d_offsets + z * d_scales))
+        return dx, [d_scales, d_offsets, None, None]
+
+    return z * scales + offsets, backward
+
+
+def dropout(layer, x, *, noise=None):
+    factor = 1 if noise is None else (noise >= np.float32(layer.rate)) / (1 - layer.rate)
+    return x * factor, lambda dy: (dy * factor, [])
+
+
+def flatten(layer, x):
+    return x.reshape(len(x), 1, 1, -1), lambda dy: (dy.reshape(x.shape), [])
+
+
+def augmentation(layer, x, *, noise=()):
+    y, (height, width) = x.copy(), x.shape[1:3]
+    for row, (down, right, mirrored) in enumerate(noise):
+        lines = np.clip(np.arange(height) - down, 0, height - 1)
+        columns = np.clip(np.arange(width) - right, 0, width - 1)
+        y[row] = x[row][np.ix_(lines, columns[::-1] if mirrored else columns)]
+    return y, lambda dy: (None, [])
+
+
+def embedding(layer, x, gains, frequencies, phases, weights):
+    x, columns = x[:, 0, 0], list(layer.columns)
+    chosen = x[:, None, columns]
+    angles = 2 * np.pi * frequencies * chosen + phases
+    passed = x.copy()
+    passed[:, columns] *= gains
+    features = np.einsum("efj,nfj->nej", weights, np.cos(angles))
+
+    def backward(dy):
+        dy = dy[:, 0, 0]
+        d_features = dy[:, x.shape[1] :].reshape(features.shape)
+        d_angles = -np.sin(angles) * np.einsum("efj,nej->nfj", weights, d_features)
+        return None, [
+            (dy * np.pad(x, ((0, 0), (0, features[0].size))))[:, columns].sum(0),
+            (d_angles * 2 * np.pi * chosen).sum(0),
+            d_angles.sum(0),
+            np.einsum("nej,nfj->efj", d_features, np.cos(angles)),
+        ]
+
+    return np.hstack([passed, features.reshape(len(x), -1)])[:, None, None], backward
+
+
+FUNCTIONS = {
+    spec.Dense: dense,
+    spec.Convolution: convolution,
+    spec.Activation: activation,
+    spec.Maxout: maxout,
+    spec.Pooling: pooling,
+    spec.BatchNorm: batch_norm,
+    spec.Dropout: dropout,
+    spec.Flatten: flatten,
+    spec.Augmentation: augmentation,
+    spec.Embedding: embedding,
+}
+
+
+def loss(kind, z, targets, smoothing=0.0):
+    """Each row's loss, and its gradient. `kind` is the name of a `LossKind`."""
+    t = targets.astype(np.float64)
+    if kind.startswith("SOFTMAX"):
+        t = (1 - smoothing) * (t == np.arange(z.shape[1])) + smoothing / z.shape[1]
+        p = special.softmax(z, axis=1)
+        if kind == "SOFTMAX_LOG_LOSS":
+            return -(t * special.log_softmax(z, axis=1)).sum(1), p - t
+        return ((p - t) ** 2).sum(1) / 2, p * (p - t - (p * (p - t)).sum(1, keepdims=True))
+    if kind.startswith("LOGISTIC"):
+        t, p = (1 - smoothing) * t + smoothing / 2, special.expit(z)
+        if kind == "LOGISTIC_LOG_LOSS":
+            return (np.logaddexp(0, z) - t * z).sum(1), p - t
+        return ((p - t) ** 2).sum(1) / 2, (p - t) * p * (1 - p)
+    if kind == "HUBER":
+        return special.huber(1.0, z - t).sum(1), np.clip(z - t, -1, 1)
+    if kind == "POISSON":
+        return (special.xlogy(t, t) - t * z - t + np.exp(z)).sum(1), np.exp(z) - t
+    assert kind == "SQUARED_ERROR", f"The oracle lacks {kind}."
+    return ((z - t) ** 2).sum(1) / 2, z - t
+
+
+def arrays_of(model, buffer=None):
+    """Float64 copies of each layer's arrays, from the model's buffer or one of its layout."""
+    buffer = model.buffer if buffer is None else buffer
+    return [[slot.view(buffer).astype(np.float64) for slot in slots] for slots in model.slots]
+
+
+def forward(model, arrays, X, training=None, disturb=None):
+    """The scaled input followed by each layer's output, and each layer's backward function."""
+    disturb = disturb or (lambda x: x)
+    values = [disturb(scale(model.scaling, X).reshape(-1, *model.layers[0].input))]
+    backwards = []
+    for number, (layer, own) in enumerate(zip(model.layers, arrays, strict=True)):
+        extras = {}
+        if training and number in training.noise:
+            extras["noise"] = training.noise[number]
+        if training and isinstance(layer, spec.BatchNorm):
+            extras["weights"] = training.weights
+        y, backward = FUNCTIONS[type(layer)](layer, values[-1], *own, **extras)
+        assert y.shape[1:] == layer.output
+        values.append(disturb(y))
+        backwards.append(backward)
+    return values, backwards
+
+
+class Step(NamedTuple):
+    loss: float
+    gradients: list  # like `arrays_of`, with None for running statistics
+    values: list
+
+
+def differentiate(model, arrays, X, targets, objective, training, disturb=None):
+    """The mean weighted loss of one batch, without a penalty, and its gradients."""
+    values, backwards = forward(model, arrays, X, training, disturb)
+    logits = values[-1][:, 0, 0]
+    losses, dz = loss(objective.kind.name, logits, targets, objective.label_smoothing)
+    shares = training.weights / len(logits)
+    dy, gradients = (shares[:, None] * dz)[:, None, None], []
+    for backward in reversed(backwards):
+        dy, own = backward(dy)
+        gradients.insert(0, own)
+    return Step(shares @ losses, gradients, values)
