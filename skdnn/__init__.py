@@ -4,6 +4,7 @@ from skdnn._config import show_config
 from skdnn._estimators.cnn import CNNClassifier, CNNRegressor
 from skdnn._estimators.dnn import DNNClassifier, DNNRegressor
 from skdnn._estimators.docstrings import compose_docstring
+from skdnn._onnx import to_onnx
 from skdnn._version import __version__
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "DNNRegressor",
     "__version__",
     "show_config",
+    "to_onnx",
 ]
 
 for _estimator in (CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor):
