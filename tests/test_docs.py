@@ -1,0 +1,139 @@
+"""The manual's code runs, and the docstrings match the estimators."""
+
+import doctest
+import inspect
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+import skdnn
+from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
+from skdnn._network import limits
+from skdnn._network.activations import ACTIVATIONS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ESTIMATORS = [DNNClassifier, DNNRegressor, CNNClassifier, CNNRegressor]
+
+
+def read(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def python_blocks(page):
+    """Each is padded to its place on the page, so that a traceback gives the right line."""
+    text = read(page)
+    return [
+        "\n" * text.count("\n", 0, block.start(1)) + block[1]
+        for block in re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    ]
+
+
+def documented(estimator, section):
+    """The first line of each entry, by its name."""
+    body = estimator.__doc__.split(f"\n{section}\n")[1].split("\n---")[0]
+    return dict(re.findall(r"^(\w+) : (.*)\n    \S", body, re.MULTILINE))
+
+
+def fit_with_every_attribute(estimator):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 4)), columns=list("abcd"))
+    model = estimator(4, "prelu", batch_norm=True, max_iter=1, tol=None, early_stopping=False)
+    if "embedding" in model.get_params():
+        model.set_params(embedding="periodic", missing_values="impute", scaling="robust")
+        X.iloc[::3, 1] = np.nan
+    return model.fit(X, np.arange(20) % 2), X
+
+
+@pytest.mark.parametrize("page", [*filter(python_blocks, PAGES)], ids=lambda page: page.name)
+def test_code_on_the_page_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+    namespace = {}
+    for block in python_blocks(page):
+        exec(compile(block, str(page), "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!\w+:)([^)#]+)[^)]*\)", read(page))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_docstring_example_runs(estimator):
+    example = doctest.DocTestParser().get_doctest(estimator.__doc__, {}, "example", None, 0)
+    result = doctest.DocTestRunner(verbose=False).run(example)
+    assert result.attempted and not result.failed
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_every_parameter_is_documented_with_its_default(estimator):
+    entries = documented(estimator, "Parameters")
+    assert list(entries) == list(inspect.signature(estimator).parameters)
+    defaults = {name: eval(line.split(", default=")[1]) for name, line in entries.items()}
+    assert defaults == estimator().get_params()
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_the_documented_attributes_are_the_fitted_ones(estimator):
+    model, _ = fit_with_every_attribute(estimator)
+    fitted = {name for name in dir(model) if name.endswith("_") and not name.startswith("_")}
+    assert set(documented(estimator, "Attributes")) == fitted
+
+
+def test_the_documented_formulas_give_the_prediction():
+    model, X = fit_with_every_attribute(DNNRegressor)
+    x = X.to_numpy()
+    z = (np.where(np.isnan(x), model.medians_, x) - model.center_) / model.scale_
+    z /= np.sqrt(1 + (z / 3) ** 2)
+    embedded = z[:, None, model.embedded_columns_]
+    waves = np.cos(2 * np.pi * model.embedding_frequencies_ * embedded + model.embedding_phases_)
+    features = np.einsum("efj,nfj->nej", model.embedding_weights_, waves).reshape(len(x), -1)
+    z[:, model.embedded_columns_] *= model.embedding_gains_
+    inputs = np.hstack([z, np.isnan(x[:, model.indicator_columns_]), features])
+    h = inputs @ model.coefs_[0] + model.intercepts_[0]
+    h = (h - model.batch_norm_means_[0]) / np.sqrt(model.batch_norm_variances_[0] + 1e-5)
+    h = model.batch_norm_scales_[0] * h + model.batch_norm_offsets_[0]
+    output = np.where(h > 0, h, model.slopes_[0] * h) @ model.coefs_[1] + model.intercepts_[1]
+    expected = output[:, 0] * model.target_scale_ + model.target_center_
+    np.testing.assert_allclose(model.predict(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_resolved_params_cover_every_auto_and_can_be_passed_back(estimator):
+    model, X = fit_with_every_attribute(estimator)
+    pinned = clone(model).set_params(**model.resolved_params_)
+    assert "auto" not in pinned.get_params().values()
+    assert pinned.fit(X, np.arange(20) % 2).resolved_params_ == model.resolved_params_
+
+
+@pytest.mark.parametrize("name", ACTIVATIONS)
+def test_every_activation_is_documented(name):
+    assert f'`"{name}"`' in DNNClassifier.__doc__
+    assert f'`"{name}"`' in read("docs/method.md")
+
+
+def test_every_mlp_parameter_has_a_counterpart():
+    table = read("docs/from_mlp.md").split("## Parameters")[1].split("\n## ")[0]
+    listed = re.findall(r"\w+", " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)))
+    assert {*MLPClassifier().get_params(), *MLPRegressor().get_params()} <= set(listed)
+    assert set(listed) <= set(DNNRegressor().get_params())
+
+
+def test_the_documented_limits_are_the_real_ones():
+    superscript = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+    powers = {f"2{str(power).translate(superscript)}": 2**power for power in range(64)}
+    values = powers | {f"{name} − 1": value - 1 for name, value in powers.items()}
+    cells = re.findall(r"\| (\d[^|]*) \|$", read("docs/limits.md").split("## Platforms")[0], re.M)
+    stated = [values.get(cell) or int(cell.replace(",", "")) for cell in cells]
+    assert stated == [value for name, value in vars(limits).items() if name.startswith("MAX_")]
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"skdnn\.(\w+)", read("docs/api.md"))
+    assert {*listed, "__version__"} == set(skdnn.__all__)
