@@ -4,7 +4,7 @@ PYTHON ?= python
 .PHONY: install build test lint docs clean
 
 install:
-	$(PYTHON) -m pip install -e ".[test,lint,docs]" "Cython>=3.1" "setuptools>=77"
+	$(PYTHON) -m pip install -e ".[test,lint,docs]" "Cython>=3.1" "setuptools>=77.0.3"
 
 # After a change to the Cython sources.
 build:
