@@ -73,7 +73,8 @@ validation_fraction : float or "auto"
     stratified by class.
 scoring : str, callable or None
     The validation score: ``"loss"`` for minus the loss without its penalty, a scorer's name, a
-    callable ``scorer(estimator, X, y)``, None for the `score` method, or ``"auto"``.
+    callable ``scorer(estimator, X, y)``, None for the `score` method, or ``"auto"``. A scorer that
+    takes no ``sample_weight`` is used unweighted, with a warning.
 warm_start : bool
     Whether `fit` carries on from the fitted weights and solver state, for `max_iter` more epochs.
 random_state : int, RandomState, Generator or None
