@@ -1,6 +1,10 @@
 """The saved form of an estimator: plain values and unpadded arrays, under a format version.
 
 It is the same for every instruction set. Loading checks all of it, since the engine trusts sizes.
+
+The format takes its names from the estimators' parameters and the fields of `Blueprint`, `Layout`,
+`Scaling` and `SolverState`. To add or rename one, raise `FORMAT_VERSION` and have `unpack` bring
+older states up to date: every version must go on loading.
 """
 
 from dataclasses import asdict, fields
@@ -14,6 +18,8 @@ from skdnn._estimators.parameters import RULES, Settings, check_parameters
 from skdnn._estimators.rules import BOOLEAN, SIZE, integer, real, sequence
 from skdnn._estimators.shapes import Layout
 from skdnn._estimators.state import Fitted, SolverState
+from skdnn._estimators.structure import check_structure
+from skdnn._network.architecture import build_layers
 from skdnn._network.blueprint import Blueprint
 from skdnn._network.model import Arrays, Model, copy_checked
 from skdnn._network.scaling import Scaling
@@ -23,6 +29,8 @@ VERSION_KEY = "_skdnn_format"
 
 # These may be live objects, and nothing reads their fitted values.
 _UNSAVED_SETTINGS = ("scoring", "random_state", "class_weight")
+# What further training adds to.
+_HISTORY = ("t_", "best_loss_", "loss_curve_", "validation_scores_")
 _SHAPE = sequence(SIZE, 1, 3)
 _COLUMNS = sequence(integer(0), 0)
 _RULES = RULES | {
@@ -44,9 +52,11 @@ _RULES = RULES | {
 
 
 def pack(attributes: dict[str, Any]) -> dict[str, Any]:
+    """The saved state for an estimator's `__dict__`."""
     if "_fitted" not in attributes:
         return attributes | {VERSION_KEY: FORMAT_VERSION}
     fitted: Fitted = attributes["_fitted"].synchronised(attributes)
+    _check_values(fitted)  # better now than when the file is all that is left
     model, solver = fitted.model, fitted.solver
     shown = fitted.lists | fitted.arrays
     state = {name: value for name, value in attributes.items() if name not in shown}
@@ -58,13 +68,15 @@ def pack(attributes: dict[str, Any]) -> dict[str, Any]:
         "scaling": asdict(model.scaling),
         "arrays": _unpadded(model, model.buffer),
         "solver": {name: value for name, value in vars(solver).items() if name != "moments"},
-        "moments": [_unpadded(model, row) for row in solver.moments],
+        # The square of a finite gradient can overflow.
+        "moments": [_unpadded(model, np.nan_to_num(row)) for row in solver.moments],
     }
     return state
 
 
 def unpack(state: dict[str, Any], losses: tuple[str, ...]) -> dict[str, Any]:
-    attributes = dict(state)
+    """An estimator's `__dict__` for a saved state, with none of its arrays left in a file."""
+    attributes = {k: np.array(v) if isinstance(v, np.memmap) else v for k, v in state.items()}
     version = attributes.pop(VERSION_KEY, None)
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ValueError(
@@ -75,7 +87,9 @@ def unpack(state: dict[str, Any], losses: tuple[str, ...]) -> dict[str, Any]:
         _require(version == FORMAT_VERSION, "its format version is missing")
         if "_fitted" in attributes or "n_features_in_" in attributes:
             fitted = _restore(attributes["_fitted"], losses)
+            _check_values(fitted)
             _check_attributes(attributes, fitted)
+            _check_outputs(attributes, fitted)
             fitted.publish(attributes)
     except (AttributeError, KeyError, IndexError, TypeError, ValueError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
@@ -100,8 +114,9 @@ def _checked(kind: Any, saved: dict[str, Any], **others: Any) -> Any:
 def _restore(saved: dict[str, Any], losses: tuple[str, ...]) -> Fitted:
     settings: Settings = check_parameters(saved["settings"], losses)
     layout, blueprint = _checked(Layout, saved["layout"]), _checked(Blueprint, saved["blueprint"])
-    scaling = _restore_scaling(saved["scaling"], layout.sample_shape[-1])
+    _check_blueprint(blueprint, settings, saved["arrays"])
     *sides, channels = layout.sample_shape
+    scaling = _restore_scaling(saved["scaling"], channels)
     _require(
         prod(layout.given_shape) == prod(layout.stored_shape)
         and blueprint.sample_shape == (*sides, channels + len(scaling.indicated))
@@ -117,7 +132,28 @@ def _restore(saved: dict[str, Any], losses: tuple[str, ...]) -> Fitted:
     return Fitted(model, layout, settings, _checked(SolverState, saved["solver"], moments=moments))
 
 
+def _check_blueprint(blueprint: Blueprint, settings: Settings, arrays: Arrays) -> None:
+    described = vars(settings) | {k: v for k, v in vars(blueprint).items() if hasattr(settings, k)}
+    _require("auto" not in vars(blueprint).values(), "its layers are not all resolved")
+    try:
+        check_structure(described, settings)
+    except ValueError as error:
+        raise ValueError("its layers do not match its settings") from error
+    columns = blueprint.embedded_columns
+    _require(len(set(columns)) == len(columns), "a column is embedded twice")
+
+    # Shapes come before memory, so that a wrong size cannot ask for gigabytes.
+    shapes: dict[str, list[tuple[int, ...]]] = {}
+    for layer in build_layers(blueprint):
+        for array in layer.arrays:
+            shapes.setdefault(array.role, []).append(array.shape)
+    for role in shapes | arrays:
+        found = [np.shape(array) for array in arrays[role]]
+        _require(found == shapes.get(role), f"{role}_ does not match its layers")
+
+
 def _restore_scaling(saved: dict[str, Any], channels: int) -> Scaling:
+    _require(np.shape(saved["center"]) == (channels,), "center_ does not match its input")
     imputes = saved["medians"] is not None
     arrays = {name: np.empty(channels) for name in ["center", "scale"] + ["medians"] * imputes}
     for name, array in arrays.items():
@@ -128,14 +164,39 @@ def _restore_scaling(saved: dict[str, Any], channels: int) -> Scaling:
     return Scaling(**arrays, soft_clip=soft_clip, indicated=indicated)
 
 
+def _is_classifier(fitted: Fitted) -> bool:
+    return hasattr(fitted.settings, "label_smoothing")
+
+
+def _check_values(fitted: Fitted) -> None:
+    fitted.check_finite()
+    for variances in fitted.lists.get("batch_norm_variances_", ()):
+        _require(variances.min() >= 0, "batch_norm_variances_ contains a negative number.")
+
+
 def _check_attributes(attributes: dict[str, Any], fitted: Fitted) -> None:
-    n_outputs = fitted.model.blueprint.n_outputs
-    expected = fitted.describe() | {"n_features_in_": fitted.layout.given_shape[0]}
-    for name, value in expected.items():
+    settings = vars(fitted.settings)
+    unsaved = {x for x in _UNSAVED_SETTINGS if x != "class_weight" or _is_classifier(fitted)}
+    for name in (*settings, *unsaved, *_HISTORY):
+        _require(name in attributes, f"{name!r} is missing")
+    for name in RULES.keys() & attributes.keys() - unsaved:
+        _require(name in settings, f"the fitted value of {name!r} is missing")
+    n_features = fitted.layout.given_shape[0]
+    for name, value in (fitted.describe() | {"n_features_in_": n_features}).items():
         _require(np.array_equal(attributes[name], value), f"{name} does not match its layers")
-    if attributes["out_activation_"] in ("softmax", "logistic"):
-        shapes = {"classes_": (max(2, n_outputs),)}
+    if "feature_names_in_" in attributes:
+        names = attributes["feature_names_in_"]
+        _require(len(names) == n_features, "feature_names_in_ does not match its input")
+
+
+def _check_outputs(attributes: dict[str, Any], fitted: Fitted) -> None:
+    n_outputs = fitted.model.blueprint.n_outputs
+    if _is_classifier(fitted):
+        activations = ["logistic", "softmax"] if n_outputs > 2 else ["logistic"]
+        shape = np.shape(attributes["classes_"])
+        _require(shape == (max(2, n_outputs),), "classes_ does not match its outputs")
     else:
-        shapes = dict.fromkeys(("target_center_", "target_scale_"), (n_outputs,))
-    for name, shape in shapes.items():
-        _require(np.shape(attributes[name]) == shape, f"{name} does not match its outputs")
+        activations = ["exp" if fitted.settings.loss == "poisson" else "identity"]
+        for name in ("target_center_", "target_scale_"):
+            copy_checked(np.empty(n_outputs), attributes[name], name)
+    _require(attributes["out_activation_"] in activations, "out_activation_ does not suit its loss")

@@ -1,0 +1,199 @@
+"""ONNX Runtime gives the estimators' own predictions."""
+
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+
+from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
+from skdnn._network.activations import ACTIVATIONS
+from skdnn._onnx import to_onnx
+from tests.export.networks import CASES, LABELS, VALUES, samples, small, table_with_gaps
+
+
+def run(estimator, X):
+    model = to_onnx(estimator)
+    onnx.checker.check_model(model, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, {"X": X}), strict=True))
+
+
+def assert_agrees(estimator, X):
+    results = run(estimator, X)
+    if is_classifier(estimator):
+        assert list(results) == ["label", "probabilities"]
+        assert_array_equal(results["label"], estimator.predict(X))
+        found, expected = results["probabilities"], estimator.predict_proba(X)
+    else:
+        assert list(results) == ["variable"]
+        found, expected = results["variable"], estimator.predict(X).reshape(len(X), -1)
+    assert (found.dtype, found.shape) == (np.float32, expected.shape)
+    assert_allclose(found, expected, rtol=0, atol=1e-5, equal_nan=False)
+    assert len(X) == 1 or np.ptp(expected, axis=0).max() > 1e-4, "a constant would agree too"
+
+
+def with_lively_weights(estimator):
+    """A barely trained sigmoid network is nearly constant, which would hide a wrong early layer."""
+    random = np.random.RandomState(0)
+    gain = 3 if estimator.activation == "sigmoid" else 0.7
+    estimator.coefs_ = [
+        random.normal(0, gain * np.sqrt(x.shape[-1] / x.size), x.shape) for x in estimator.coefs_
+    ]
+    estimator.intercepts_ = [random.normal(0, 0.3, x.shape) for x in estimator.intercepts_]
+    return estimator
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_kind_of_estimator(name):
+    estimator, X, y = CASES[name]
+    estimator = clone(estimator).fit(X, y)
+    assert_agrees(estimator, X)
+    assert_agrees(estimator, X[:1])
+
+
+@pytest.mark.parametrize("batch_norm", [False, True])
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_tables(activation, batch_norm):
+    X, params = samples(7), {"negative_slope": -0.3, "maxout_pieces": 3}
+    estimator = small(DNNClassifier, activation=activation, batch_norm=batch_norm, **params)
+    assert_agrees(with_lively_weights(estimator.fit(X, LABELS)), X)
+
+
+@pytest.mark.parametrize("shape", [(9, 10, 2), (19, 2)], ids=["images", "signals"])
+@pytest.mark.parametrize("head", ["fc", "gap"])
+@pytest.mark.parametrize("pooling", ["max", "average", "sum", "l2", None])
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_convolutions(activation, pooling, head, shape):
+    X, params = samples(*shape), {"activation": activation, "pooling": pooling, "head": head}
+    estimator = small(CNNClassifier, conv_dims=len(shape) - 1, max_iter=1, **params)
+    assert_agrees(with_lively_weights(estimator.fit(X, LABELS)), X)
+
+
+@pytest.mark.parametrize(
+    ("shape", "params"),
+    [
+        ((9, 8), {}),
+        ((2, 3), {"kernel_size": 5, "pool_size": 4}),
+        ((3, 9, 8), {"data_format": "channels_first", "scaling": "robust"}),
+        ((48,), {"input_shape": (4, 6, 2), "scaling": None}),
+        ((48,), {"input_shape": (2, 4, 6), "data_format": "channels_first"}),
+        ((6, 8), {"input_shape": (4, 4, 3), "hidden_layer_sizes": ()}),
+        ((21,), {"conv_dims": 1, "kernel_size": 4, "strides": 3}),
+        ((3, 21), {"conv_dims": 1, "data_format": "channels_first", "dilation": 3}),
+        ((13, 14), {"kernel_size": (2, 4), "strides": (2, 1), "dilation": (1, 2)}),
+        ((13, 14), {"kernel_size": (3, 2), "padding": "valid", "dilation": (1, 2)}),
+        ((13, 14), {"pool_size": (3, 2), "pool_stride": (2, 1), "pooling": "sum"}),
+        ((13, 14), {"pool_size": (1, 2), "pool_stride": 3, "pooling": "l2"}),
+        ((9, 8), {"convs_per_stage": 2, "mlpconv_layers": 1, "batch_norm": True}),
+        ((9, 8), {"activation": "maxout", "maxout_pieces": 3, "batch_norm": True}),
+        ((16, 16), {"filters": (16, 17), "batch_norm": True, "dropout": 0.2}),
+    ],
+    ids=str,
+)
+def test_geometry(shape, params):
+    X = samples(*shape)
+    estimator = small(CNNRegressor, **{"activation": "silu"} | params)
+    assert_agrees(estimator.fit(X, VALUES), X)
+
+
+@pytest.mark.parametrize("embedding", [None, "periodic"])
+@pytest.mark.parametrize("scaling", [None, "standard", "robust", "max_abs"])
+@pytest.mark.parametrize("trained_on", [table_with_gaps(), samples(5)], ids=["gaps", "no gaps"])
+def test_scaling_and_imputation(trained_on, scaling, embedding):
+    estimator = small(DNNClassifier, scaling=scaling, embedding=embedding, missing_values="impute")
+    X = table_with_gaps()
+    X[::4, 1] = np.nan
+    assert_agrees(estimator.fit(trained_on, LABELS), X)
+
+
+def test_centre_keeps_its_float64_digits():
+    X = samples(3).astype(np.float64) * 300 + 1.7e9
+    estimator = small(DNNClassifier).fit(X, LABELS)
+    assert abs(estimator.center_ - estimator.center_.astype(np.float32)).max() > 1
+    assert_agrees(estimator, X.astype(np.float32))
+
+
+def test_soft_clip_takes_any_finite_outlier():
+    X = samples(3) / 100
+    estimator = small(DNNClassifier, scaling="robust").fit(X, LABELS)
+    X[0, 0], X[1, 1], X[2, 2] = 3e38, -1e25, 1e9
+    assert_agrees(estimator, X)
+
+
+def test_network_fitted_on_sparse_rows_or_a_frame():
+    X = np.maximum(samples(3), 0)
+    assert_agrees(small(DNNClassifier).fit(sparse.csr_matrix(X), LABELS), X)
+    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    estimator = small(DNNClassifier).fit(frame, LABELS)
+    assert_allclose(run(estimator, X)["probabilities"], estimator.predict_proba(frame), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("classes", "dtype"),
+    [
+        (np.array(["é", "no", "yes"]), object),
+        (np.array(["no", "yes"], dtype=object), object),
+        (np.array([False, True]), bool),
+        (np.array([-1, 7], dtype=np.int8), np.int64),
+        (np.array([0, 9, 255], dtype=np.uint8), np.int64),
+        (np.array([1, 2**63 + 1], dtype=np.uint64), np.uint64),
+        (np.array([1.0, 2.0, 5.0], dtype=np.float32), np.float64),
+    ],
+    ids=str,
+)
+def test_labels(classes, dtype):
+    X = samples(3)
+    estimator = small(DNNClassifier, max_iter=20).fit(X, np.resize(classes, len(X)))
+    assert_agrees(estimator, X)
+    labels = run(estimator, X)["label"]
+    assert labels.dtype == dtype
+    assert set(labels.tolist()) == set(classes.tolist())
+
+
+@pytest.mark.parametrize("y", [VALUES[:, 0], VALUES], ids=["one output", "two outputs"])
+@pytest.mark.parametrize("loss", ["squared_error", "huber", "poisson"])
+@pytest.mark.parametrize("hidden_layer_sizes", [(), (6,)])
+def test_regressors(hidden_layer_sizes, loss, y):
+    X = samples(3)
+    estimator = small(DNNRegressor, hidden_layer_sizes=hidden_layer_sizes, loss=loss, max_iter=20)
+    assert_agrees(estimator.fit(X, y), X)
+
+
+def test_assigned_weights_are_exported():
+    X = samples(3)
+    estimator = small(DNNRegressor, hidden_layer_sizes=(), scaling=None).fit(X, VALUES[:, 0])
+    estimator.coefs_, estimator.intercepts_ = [np.array([[0], [2], [0]])], [np.array([1])]
+    assert_allclose(run(estimator, X)["variable"][:, 0], 2 * X[:, 1] + 1, atol=1e-6)
+
+
+def test_what_cannot_be_exported_is_refused():
+    with pytest.raises(NotFittedError):
+        to_onnx(DNNClassifier())
+    estimator = small(DNNClassifier).fit(samples(3), LABELS)
+    with pytest.raises(TypeError, match="got Pipeline"):
+        to_onnx(make_pipeline(estimator))
+    estimator.coefs_[0][0, 0] = np.nan
+    with pytest.raises(ValueError, match="coefs_ contains NaN"):
+        to_onnx(estimator)
+    with pytest.raises(ValueError, match="activation is now"):
+        to_onnx(estimator.set_params(activation="tanh"))
+
+
+def test_without_onnx_only_the_call_fails_and_it_says_what_to_install():
+    code = (
+        "import sys; sys.modules['onnx'] = None; import skdnn; skdnn.to_onnx(skdnn.DNNRegressor())"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stderr.endswith("ImportError: to_onnx needs the onnx package: pip install onnx\n")
