@@ -76,7 +76,6 @@ def _vanishing_gradients(
     remedies = {
         "activation='relu'": settings.activation in ("sigmoid", "tanh"),
         "batch_norm=True": not settings.batch_norm,
-        "scaling='standard'": settings.scaling is None,
         f"fewer {depth}": True,
     }
     evidence = f"the gradient falls to {ratio:.1e} of the largest layer's"
@@ -86,8 +85,9 @@ def _vanishing_gradients(
 def _shifted_means(layers: list[LayerStatistics], settings: Settings) -> Finding:
     shift = max(layer.mean_shift for layer in layers)
     centred = "tanh" if settings.activation == "sigmoid" else "elu"
+    starts_at_input = layers[0].name.endswith("_0")
     remedies = {
-        "scaling='standard'": settings.scaling is None,
+        "scaling='standard'": settings.scaling is None and starts_at_input,
         "batch_norm=True": not settings.batch_norm,
         f"activation={centred!r}": settings.activation not in ("tanh", "elu", "selu", "identity"),
         f"a learning_rate_init below {settings.learning_rate_init:g}": settings.solver != "lbfgs",

@@ -1,7 +1,6 @@
 """The way into a fitted estimator: a private copy of its network, with some rows to run."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +47,8 @@ def find_network(estimator: Any, X: Any = None) -> tuple[Any, Any]:
 
 def check_index(name: str, index: Any, count: int, things: str) -> int:
     """Negative numbers count from the end."""
-    if isinstance(index, bool) or not isinstance(index, Integral) or not -count <= index < count:
+    is_integer = isinstance(index, int | np.integer) and not isinstance(index, bool)
+    if not (is_integer and -count <= index < count):
         raise ValueError(
             f"{name} must be an integer from 0 to {count - 1}, one of the {count} {things}; got "
             f"{index!r}."
@@ -122,9 +122,12 @@ class Probe:
         for rows in self.batches():
             with np.errstate(over="ignore"):
                 batch = np.ascontiguousarray(targets[rows], dtype=np.float32)
+            X = self.X[rows]
+            if issparse(X) and not model.takes_sparse_rows:
+                X = X.toarray()
             with training_run(
                 model,
-                Examples(self.X[rows], batch, None, np.arange(len(batch))),
+                Examples(X, batch, None, np.arange(len(batch))),
                 estimator._objective(self.settings),
                 batch_size=len(batch),
                 seed=0,
