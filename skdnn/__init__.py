@@ -1,5 +1,6 @@
 """Neural networks as scikit-learn estimators."""
 
+from skdnn import inspection
 from skdnn._config import show_config
 from skdnn._estimators.cnn import CNNClassifier, CNNRegressor
 from skdnn._estimators.dnn import DNNClassifier, DNNRegressor
@@ -13,6 +14,7 @@ __all__ = [
     "DNNClassifier",
     "DNNRegressor",
     "__version__",
+    "inspection",
     "show_config",
     "to_onnx",
 ]
