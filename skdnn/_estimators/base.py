@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skdnn._engine.predictor import Link
-from skdnn._estimators import inputs, saving
+from skdnn._estimators import failures, inputs, saving
 from skdnn._estimators.callbacks import Callbacks, CallbackSupportMixin, with_callbacks
 from skdnn._estimators.fitting import Fit
 from skdnn._estimators.parameters import RULES, Settings, check_parameters
@@ -111,8 +111,8 @@ class BaseNetwork(
         with self._fitting(partial=False) as fit:
             fit.read(X, y, sample_weight)
             fit.read_validation(X_val, y_val, sample_weight_val)
-            metadata = {"sample_weight": sample_weight, "X_val": X_val, "y_val": y_val}
-            fit.run(Callbacks(self, X, y, {k: v for k, v in metadata.items() if v is not None}))
+            validation = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val}
+            fit.run(Callbacks(self, X, y, sample_weight=sample_weight, **validation))
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -152,8 +152,7 @@ class BaseNetwork(
     def _partial_fit(self: Self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
         with self._fitting(partial=True) as fit:
             fit.read(X, y, sample_weight, classes)
-            metadata = {} if sample_weight is None else {"sample_weight": sample_weight}
-            fit.run(Callbacks(self, X, y, metadata))
+            fit.run(Callbacks(self, X, y, sample_weight=sample_weight))
         return self
 
     @contextmanager
@@ -225,9 +224,7 @@ class BaseNetwork(
             )
         except NonFiniteError:
             pass
-        inputs.check_finite(X, fitted.settings.imputes)
-        fitted.check_finite()
-        raise inputs.too_large()
+        raise failures.explain_prediction(fitted, X)
 
     # What classifiers and regressors do differently. `codes` is always two-dimensional.
 
@@ -237,6 +234,10 @@ class BaseNetwork(
         return False
 
     def _check_targets(self, y: Any, name: str) -> np.ndarray:
+        raise NotImplementedError
+
+    def _check_target_attributes(self, n_outputs: int) -> None:
+        """Raise if what the user has assigned to them does not suit the output layer."""
         raise NotImplementedError
 
     def _learn_targets(self, y: np.ndarray, classes: Any, is_first: bool, partial: bool) -> None:

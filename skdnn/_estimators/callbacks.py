@@ -20,7 +20,8 @@ __all__ = ["CallbackSupportMixin", "Callbacks", "with_callbacks"]
 class Callbacks:
     """Tells the estimator's callbacks, if it has any, of a fit with one subtask for each epoch."""
 
-    def __init__(self, estimator: Any, X: Any, y: Any, metadata: dict[str, Any]) -> None:
+    def __init__(self, estimator: Any, X: Any, y: Any, **metadata: Any) -> None:
+        metadata = {name: value for name, value in metadata.items() if value is not None}
         self.arguments = {"estimator": estimator, "X": X, "y": y, "metadata": metadata}
         self.context: Any = None
 

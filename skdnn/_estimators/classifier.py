@@ -5,16 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 from scipy.special import log_expit, log_softmax, logit
 from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags, assert_all_finite, check_array, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._engine.predictor import Link
+from skdnn._estimators import labels
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
 from skdnn._estimators.parameters import Settings
 from skdnn._network.training import Objective
@@ -134,10 +132,12 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         return Link.TWO_CLASSES if self.n_outputs_ == 1 else Link.LOGISTIC
 
     def _choose_labels(self, logits: np.ndarray) -> np.ndarray:
-        if self._link is Link.LOGISTIC:
+        link = self._link
+        if link is Link.LOGISTIC:
             return (logits > 0).astype(int)
-        chosen = logits.argmax(axis=1) if self._link is Link.SOFTMAX else logits[:, 0] > 0
-        return np.asarray(self.classes_)[chosen.astype(np.intp)]
+        self._check_target_attributes(logits.shape[1])
+        chosen = logits.argmax(axis=1) if link is Link.SOFTMAX else logits[:, 0] > 0
+        return np.asarray(self.classes_).take(chosen)
 
     def _log_probabilities(self, logits: np.ndarray) -> np.ndarray:
         if self._link is Link.SOFTMAX:
@@ -149,29 +149,17 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         return self._link is not Link.LOGISTIC
 
     def _check_targets(self, y: Any, name: str) -> np.ndarray:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        y = y.toarray() if issparse(y) else y
-        y = check_array(y, dtype=None, ensure_2d=False, ensure_all_finite=False, input_name=name)
-        if y.dtype.kind == "O" and not all(isinstance(x, str | int | float) for x in y.flat):
-            raise ValueError(f"Unknown label type: {name} contains missing values or objects.")
-        assert_all_finite(y, input_name=name)
-        if y.ndim == 2 and is_multilabel(y):
-            if not np.isin(y, (0, 1)).all():
-                raise ValueError(f"A multilabel {name} must hold only 0 and 1.")
-            return y
-        y = column_or_1d(y, warn=True)
-        if y.dtype.kind not in "biuU":
-            check_classification_targets(y)
-        return y
+        return labels.check_labels(y, name)
+
+    def _check_target_attributes(self, n_outputs: int) -> None:
+        if len(self.classes_) != max(2, n_outputs):
+            raise ValueError(f"classes_ must hold {max(2, n_outputs)} labels; got {self.classes_}.")
 
     def _learn_targets(self, y: np.ndarray, classes: Any, is_first: bool, partial: bool) -> None:
         if y.ndim == 2:
             classes = np.arange(y.shape[1]) if is_first else None
         elif classes is not None:
-            classes = np.unique(classes)
+            classes = labels.check_classes(classes)
         elif is_first and partial:
             raise ValueError("classes must be passed on the first call to partial_fit.")
         elif is_first:
@@ -197,15 +185,7 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
                 f"{name} has shape {y.shape}, but the network has "
                 f"{f'{self.n_outputs_} labels for each row' if expected else 'one label a row'}."
             )
-        if expected:
-            return y
-        labels, codes = np.unique(y, return_inverse=True)
-        numbers = {label: number for number, label in enumerate(self.classes_.tolist())}
-        if unknown := [label for label in labels.tolist() if label not in numbers]:
-            raise ValueError(
-                f"{name} has labels {unknown} that are not in classes {self.classes_}."
-            )
-        return np.array([numbers[label] for label in labels.tolist()])[codes, None]
+        return y if expected else labels.number_labels(y, np.asarray(self.classes_), name)[:, None]
 
     def _weigh_classes(
         self, codes: np.ndarray, weights: np.ndarray | None, partial: bool
@@ -214,18 +194,14 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
             return None
         if not self._has_strata:
             raise ValueError("class_weight has no meaning for multilabel y; use sample_weight.")
-        if self.class_weight != "balanced":
-            result = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
-            if not (np.isfinite(result) & (result >= 0)).all():
-                raise ValueError(f"class_weight must be finite and not negative; got {result}.")
-            return result
+        if isinstance(self.class_weight, dict):
+            return labels.given_class_weights(self.class_weight, np.asarray(self.classes_))
         if partial:
             raise ValueError(
                 "class_weight='balanced' needs all the rows, so partial_fit cannot use it. Pass a "
                 "dict, from sklearn.utils.class_weight.compute_class_weight on a sample of y."
             )
-        totals = np.bincount(codes[:, 0], weights, len(self.classes_))
-        return np.divide(totals.mean(), totals, out=np.ones(len(totals)), where=totals > 0)
+        return labels.balanced_class_weights(codes[:, 0], weights, len(self.classes_))
 
     def _start_outputs(
         self, codes: np.ndarray, rows: np.ndarray, weights: np.ndarray | None, settings: Settings

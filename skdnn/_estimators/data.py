@@ -1,13 +1,11 @@
-"""The rows of one call of fit: their weights, and their split into training and validation."""
+"""The rows of one call of fit: their targets and their weights."""
 
-from dataclasses import dataclass, replace
-from math import ceil
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import train_test_split
-from sklearn.utils import check_array
 
+from skdnn._estimators.containers import open_numbers
 from skdnn._network.training import Examples
 
 
@@ -46,34 +44,9 @@ class Data:
 def check_weights(weights: Any, n_rows: int, name: str) -> np.ndarray | None:
     if weights is None:
         return None
-    if np.isscalar(weights):
-        weights = np.full(n_rows, weights)
-    weights = check_array(weights, ensure_2d=False, dtype=np.float64, input_name=name)
+    weights = open_numbers(np.full(n_rows, weights) if np.isscalar(weights) else weights, name)
     if weights.shape != (n_rows,):
         raise ValueError(f"{name} must have shape {(n_rows,)}, like y; got {weights.shape}.")
     if (weights < 0).any():
         raise ValueError(f"Negative values in {name} are not allowed.")
     return weights
-
-
-def hold_out(data: Data, fraction: float, stratify: bool, seed: int) -> tuple[Data, Data]:
-    """Split off validation rows. A class with one row stays in training."""
-    candidates, strata, n_strata = data.rows, None, 1
-    if stratify:
-        classes = data.codes[data.rows, 0]
-        counts = np.bincount(classes)
-        shareable = counts[classes] > 1
-        candidates, strata = data.rows[shareable], classes[shareable]
-        n_strata = np.count_nonzero(counts > 1)
-    if len(candidates) < 2:
-        raise ValueError(
-            f"early_stopping has no rows to hold out from {len(data.rows)} sample(s)"
-            f"{', each in a class of its own' if stratify else ''}. Give X_val, or turn it off."
-        )
-    n_held = np.clip(ceil(fraction * len(data.rows)), n_strata, len(candidates) - n_strata)
-    _, held = train_test_split(
-        candidates, test_size=int(n_held), stratify=strata, random_state=seed % 2**32
-    )
-    is_held = np.zeros(len(data.codes), dtype=bool)
-    is_held[held] = True
-    return replace(data, rows=data.rows[~is_held[data.rows]]), replace(data, rows=np.sort(held))

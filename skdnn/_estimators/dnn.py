@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from skdnn._estimators.base import BaseNetwork
 from skdnn._estimators.classifier import NetworkClassifier
@@ -22,7 +23,9 @@ class DenseNetwork(BaseNetwork):
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the first layer's weight norm, with its indicator and embedding."""
-        model = self._current().model
+        # `dir` reads this too, so a parameter changed since `fit` must not make it raise.
+        check_is_fitted(self)
+        model = self._fitted.synchronised(vars(self)).model
         blueprint = model.blueprint
         owners = np.concatenate(
             [

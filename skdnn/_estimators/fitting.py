@@ -3,21 +3,18 @@
 import copy
 import secrets
 import warnings
-from collections.abc import Callable
 from dataclasses import fields, replace
-from math import inf, isfinite
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import check_scoring
-from sklearn.utils import check_consistent_length
 
 from skdnn._engine.memory import zeros
-from skdnn._estimators import defaults, inputs, statistics
+from skdnn._estimators import defaults, failures, inputs, statistics
 from skdnn._estimators.callbacks import Callbacks
-from skdnn._estimators.data import Data, check_weights, hold_out
+from skdnn._estimators.data import Data, check_weights
 from skdnn._estimators.epochs import run_epochs
 from skdnn._estimators.lbfgs import run_lbfgs
 from skdnn._estimators.monitor import Monitor
@@ -27,7 +24,8 @@ from skdnn._estimators.scaling import learn_scaling
 from skdnn._estimators.schedules import NEED_HORIZON
 from skdnn._estimators.shapes import read_layout
 from skdnn._estimators.state import Fitted, SolverState, is_fitted_attribute
-from skdnn._estimators.structure import STRUCTURAL
+from skdnn._estimators.structure import STRUCTURAL, check_structure
+from skdnn._estimators.validation import Score, ScorerScore, hold_out, loss_score
 from skdnn._network.architecture import build_layers
 from skdnn._network.blueprint import Blueprint
 from skdnn._network.initialisation import initialise
@@ -66,8 +64,14 @@ class Fit:
         draft, earlier = self.draft, self.earlier
         X = inputs.check_samples(draft, X, self.settings, earlier and earlier.layout.given_shape)
         self.layout = earlier.layout if earlier else read_layout(X.shape[1:], self.settings)
-        y = draft._check_targets(y, "y")
-        check_consistent_length(X, y)
+        if y is None:
+            raise ValueError(
+                f"{type(draft).__name__} requires y to be passed, but the target y is None."
+            )
+        y = self._read_targets(X, y, "")
+        if earlier:
+            check_structure(vars(draft), earlier.settings)  # a list may have been edited in place
+            draft._check_target_attributes(earlier.model.blueprint.n_outputs)
         draft._learn_targets(y, classes, is_first=earlier is None, partial=self.partial)
         self.training = self._weigh(X, y, check_weights(sample_weight, len(y), "sample_weight"))
         if not len(self.training.rows) and not (self.partial and earlier):
@@ -80,9 +84,7 @@ class Fit:
             raise ValueError("A validation set needs both X_val and y_val.")
         X = inputs.check_samples(self.draft, X, self.settings, self.layout.given_shape, "X_val")
         inputs.check_finite(X, self.settings.imputes, "X_val")
-        y = self.draft._check_targets(y, "y_val")
-        if len(y) != X.shape[0]:
-            raise ValueError(f"X_val has {X.shape[0]} rows, but y_val has {len(y)}.")
+        y = self._read_targets(X, y, "_val")
         weights = check_weights(sample_weight, len(y), "sample_weight_val")
         self.validation = self._weigh(X, y, weights, "y_val")
         if not len(self.validation.rows):
@@ -102,7 +104,7 @@ class Fit:
         try:
             converged = self._train(callbacks)
         except NonFiniteError:
-            raise self._explain_non_finite() from None
+            raise failures.explain_training(self.fitted, self.training, self.validation) from None
         if not converged:
             warnings.warn(
                 f"The {self.settings.solver} solver used its max_iter={self.settings.max_iter} "
@@ -112,12 +114,24 @@ class Fit:
                 stacklevel=2,
             )
 
+    def _read_targets(self, X: Any, y: Any, suffix: str) -> np.ndarray:
+        y = self.draft._check_targets(y, f"y{suffix}")
+        if len(y) != X.shape[0]:
+            raise ValueError(
+                f"X{suffix} and y{suffix} have inconsistent numbers of samples: {X.shape[0]} and "
+                f"{len(y)}."
+            )
+        return y
+
     def _weigh(self, X: Any, y: np.ndarray, weights: np.ndarray | None, name: str = "y") -> Data:
         codes = self.draft._encode_targets(y, name)
         if name == "y":
             self.class_weights = self.draft._weigh_classes(codes, weights, self.partial)
         if self.class_weights is not None:
-            weights = self.class_weights[codes[:, 0]] * (1 if weights is None else weights)
+            with np.errstate(over="ignore"):
+                weights = self.class_weights[codes[:, 0]] * (1 if weights is None else weights)
+            if not np.isfinite(weights).all():
+                raise ValueError("sample_weight times class_weight is too large; rescale them.")
         if weights is not None:  # the engine never reads these rows, so would not object to them
             inputs.check_finite(X, self.settings.imputes, rows=np.flatnonzero(weights == 0))
         rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
@@ -222,27 +236,17 @@ class Fit:
         X = inputs.tidy(self.layout.arrange(data.X))
         return data.examples(X, self.draft._scale_targets(data.codes), mean_weight)
 
-    def _scorer(self, run: Run) -> Callable[[], float] | None:
+    def _scorer(self, run: Run) -> Score | None:
         data, scoring = self.validation, self.settings.scoring
         if data is None:
             return None
+        by_loss = loss_score(run.loss_function(self._examples(data, data.mean_weight)))
         if scoring == "loss":
-            measure = run.loss_function(self._examples(data, data.mean_weight))
-
-            def negative_loss() -> float:
-                if not isfinite(loss := measure()):
-                    raise NonFiniteError
-                return -float(loss)
-
-            return negative_loss
-
+            return by_loss
         # The scorer gets validated arrays, so the estimator that it sees must expect no names.
         stand_in = self.draft._shallow_copy()
         vars(stand_in).pop("feature_names_in_", None)
-        scorer = check_scoring(stand_in, scoring)
-        X, y = data.X[data.rows], data.y[data.rows]
-        weights = {} if data.weights is None else {"sample_weight": data.weights[data.rows]}
-        return lambda: float(scorer(stand_in, X, y, **weights))
+        return ScorerScore(stand_in, scoring, data, by_loss)
 
     def _snapshot(self) -> dict[str, Any]:
         """Fitted attributes that later epochs leave alone."""
@@ -250,15 +254,3 @@ class Fit:
         attributes = copy.deepcopy({k: v for k, v in draft.items() if is_fitted_attribute(k)})
         attributes["_fitted"].publish(attributes)
         return attributes
-
-    def _explain_non_finite(self) -> ValueError:
-        settings, X = self.settings, self.training.X
-        inputs.check_finite(X, settings.imputes)
-        largest = statistics.largest_magnitudes(self.layout.arrange(X), self.training.rows).max()
-        if settings.scaling is None and largest > np.finfo(np.float32).max:
-            return inputs.too_large()
-        return ValueError(
-            f"Training diverged in epoch {self.draft.n_iter_ + 1}: the loss or the weights grew "
-            f"without bound. Lower learning_rate_init (now {settings.learning_rate_init:g}), or "
-            f"check scaling (now {settings.scaling!r})."
-        )

@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
+from skdnn._estimators.containers import open_samples
 from skdnn._estimators.parameters import Settings
 
 CHUNK_VALUES = 2**18
@@ -21,22 +22,28 @@ def check_samples(
 
     Dense values are not checked for NaN here: the engine notices as it reads them.
     """
-    _refuse_text(X, name)
-    if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.result_type(X, np.float32)).filled(np.nan)
-    X = validate_data(
-        estimator,
-        X,
-        reset=given_shape is None,
-        accept_sparse=not settings.is_convolutional and "csr",
-        allow_nd=settings.is_convolutional,
-        ensure_all_finite=False,
-    )
-    if given_shape is not None and X.shape[1:] != given_shape:
-        raise ValueError(
-            f"{name} has samples of shape {X.shape[1:]}, but {type(estimator).__name__} was fitted "
-            f"on samples of shape {given_shape}."
+    X = open_samples(X, name)
+    if getattr(X, "ndim", 2) > 2:
+        if not settings.is_convolutional:
+            raise ValueError(
+                f"{name} has samples of shape {X.shape[1:]}, but a DNN takes a 2D table. Flatten "
+                f"them with {name}.reshape(len({name}), -1), or use a CNN."
+            )
+        _check_shape(estimator, X, given_shape, name)  # scikit-learn would speak of features
+    try:
+        X = validate_data(
+            estimator,
+            X,
+            reset=given_shape is None,
+            accept_sparse=not settings.is_convolutional and "csr",
+            allow_nd=settings.is_convolutional,
+            ensure_all_finite=False,
         )
+    except ValueError as error:
+        if name == "X":
+            raise
+        raise ValueError(f"In {name}: {error}") from error
+    _check_shape(estimator, X, given_shape, name)
     if X.dtype.kind in "mM":
         raise ValueError(f"{name} holds dates or durations ({X.dtype}); convert them to numbers.")
     if X.dtype.kind == "O" or X.dtype.itemsize > 8:
@@ -77,6 +84,14 @@ def too_large(name: str = "X") -> ValueError:
     )
 
 
+def _check_shape(estimator: Any, X: Any, given_shape: tuple[int, ...] | None, name: str) -> None:
+    if given_shape is not None and X.shape[1:] != given_shape:
+        raise ValueError(
+            f"{name} has samples of shape {X.shape[1:]}, but {type(estimator).__name__} was fitted "
+            f"on samples of shape {given_shape}."
+        )
+
+
 def _canonical(X: Any) -> Any:
     """The engine trusts the indices, so they are checked, on a matrix of our own."""
     X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
@@ -85,27 +100,3 @@ def _canonical(X: Any) -> Any:
         X = X.copy()
         X.sum_duplicates()
     return X
-
-
-def _refuse_text(X: Any, name: str) -> None:
-    columns: Any = ()
-    if hasattr(X, "columns") and hasattr(X, "dtypes"):
-        columns = (
-            (label, np.asarray(X[label]).ravel())
-            for label, dtype in zip(X.columns, X.dtypes, strict=True)
-            if getattr(dtype, "kind", "O") not in "biufc"
-        )
-    elif isinstance(X, list | tuple) and X and isinstance(X[0], list | tuple):
-        columns = enumerate(np.array([[value] for value in X[0]], dtype=object))
-    elif isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OUS":
-        columns = enumerate(X.T)
-    for label, values in columns:
-        kind = values.dtype.kind
-        if kind in "mM":
-            raise ValueError(f"Column {label!r} of {name} holds times; convert it to numbers.")
-        if kind in "OUS" and any(isinstance(value, str | bytes) for value in values):
-            raise ValueError(
-                f"Column {label!r} of {name} holds strings. Encode it in a pipeline, after "
-                f"ColumnTransformer([('text', OneHotEncoder(handle_unknown='ignore'), "
-                f"[{label!r}])], remainder='passthrough')."
-            )

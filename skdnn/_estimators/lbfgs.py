@@ -65,10 +65,10 @@ def run_lbfgs(run: Run, n_rows: int, settings: Settings, monitor: Monitor) -> bo
             callback=end_iteration,
             options=options | ({"ftol": 0} if settings.tol is None else {}),
         )
+        problem.evaluate(result.x)
+        if not monitor.estimator.n_iter_:
+            end_iteration(result.x)
     except _Stop:
         return True
-    problem.evaluate(result.x)
-    if not monitor.estimator.n_iter_:
-        end_iteration(result.x)
     # A line search that fails has reached the limit of float32, which is convergence here.
     return result.status != 1 or settings.tol is None

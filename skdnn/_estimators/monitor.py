@@ -1,7 +1,7 @@
 """Follows a fit from epoch to epoch: records it, keeps the best weights, and spots a plateau."""
 
 from collections.abc import Callable
-from math import inf, isnan
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -65,11 +65,6 @@ class Monitor:
             self.estimator._fitted.model.buffer[:] = self.best_weights
 
     def _record_score(self, score: float) -> float:
-        if isnan(score):
-            raise ValueError(
-                f"scoring={self.settings.scoring!r} gave NaN on the validation rows. Give more of "
-                f"them with validation_fraction or X_val, or use scoring='loss'."
-            )
         best = self.estimator.best_validation_score_
         self.estimator.best_validation_score_ = score if best is None else max(best, score)
         self.estimator.validation_scores_.append(score)

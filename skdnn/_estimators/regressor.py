@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._estimators import statistics
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
+from skdnn._estimators.containers import open_numbers
 from skdnn._estimators.parameters import Settings
+from skdnn._network.model import copy_checked
 from skdnn._network.prediction import NonFiniteError
 from skdnn._network.training import Objective
 
@@ -71,22 +73,25 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
     def _restore_targets(self, outputs: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
             values = np.exp(outputs) if self.out_activation_ == "exp" else outputs
-            outputs[:] = values * self.target_scale_ + self.target_center_
-        if not np.isfinite(outputs).all():
+            values = (values * self.target_scale_ + self.target_center_).astype(outputs.dtype)
+        if values.shape != outputs.shape or not np.isfinite(values).all():
+            self._check_target_attributes(outputs.shape[1])
             raise NonFiniteError
-        return outputs[:, 0] if self.n_outputs_ == 1 else outputs
+        return values[:, 0] if self.n_outputs_ == 1 else values
 
     def _check_targets(self, y: Any, name: str) -> np.ndarray:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        y = check_array(y, dtype=np.float64, ensure_2d=False, input_name=name)
+        y = open_numbers(y, name)
+        if y.ndim > 2 or 0 in y.shape[1:]:
+            raise ValueError(f"{name} must have a value or a row for each sample; got {y.shape}.")
         if self.loss == "poisson" and (y < 0).any():
             raise ValueError(
                 f"loss='poisson' needs counts or rates, but {name} has negative values."
             )
         return y
+
+    def _check_target_attributes(self, n_outputs: int) -> None:
+        for name in ("target_center_", "target_scale_"):
+            copy_checked(np.empty(n_outputs), getattr(self, name), name)
 
     def _learn_targets(self, y: np.ndarray, classes: Any, is_first: bool, partial: bool) -> None:
         if is_first:

@@ -42,7 +42,7 @@ def _is_sequence(value: Any) -> bool:
 
 def one_of(*options: str | None) -> Rule:
     return Rule(
-        " or ".join(map(repr, options)),
+        " or ".join(map(repr, options)).replace(" or ", ", ", max(0, len(options) - 2)),
         lambda value: (value is None or isinstance(value, str)) and value in options,
         lambda value: value and str(value),
     )

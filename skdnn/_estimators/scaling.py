@@ -10,6 +10,8 @@ from skdnn._estimators.inputs import check_finite, too_large
 from skdnn._estimators.parameters import Settings
 from skdnn._network.scaling import Scaling
 
+OUTLIER_RATIO = 100
+
 
 def learn_scaling(
     X: Any, rows: np.ndarray, weights: np.ndarray | None, settings: Settings
@@ -18,14 +20,15 @@ def learn_scaling(
     medians, indicated = None, np.empty(0, dtype=np.intp)
     with np.errstate(all="ignore"):
         if settings.imputes or settings.scaling == "robust":
-            low, lower, median, upper, high = statistics.quartiles(X, rows, weights)
+            quantiles = statistics.quantiles(X, rows, weights)
+            median = quantiles[len(quantiles) // 2]
         if settings.imputes:
             medians, indicated = median.copy(), statistics.columns_with_nan(X, rows)
 
         if settings.scaling == "standard":
             center, scale = statistics.moments(X, rows, weights, medians)
         elif settings.scaling == "robust":
-            center, scale = median, np.where(upper > lower, upper - lower, (high - low) / 2)
+            center, scale = median, _robust_spread(quantiles)
         elif settings.scaling == "max_abs":
             scale = np.maximum(statistics.largest_magnitudes(X, rows), 1)
 
@@ -39,3 +42,10 @@ def learn_scaling(
         medians=medians,
         indicated=indicated,
     )
+
+
+def _robust_spread(quantiles: np.ndarray) -> np.ndarray:
+    """The interquartile range, or half the range of a column that mostly holds one value."""
+    whole, central, interquartile = quantiles[:3:-1] - quantiles[:3]
+    has_outliers = (central > 0) & (whole > OUTLIER_RATIO * central)
+    return np.where(interquartile > 0, interquartile, np.where(has_outliers, central, whole) / 2)

@@ -102,6 +102,7 @@ class Fitted:
             if f"{name}_" in self.arrays:
                 copy_checked(getattr(model.scaling, name), attributes.get(f"{name}_"), f"{name}_")
         fitted = Fitted(model, self.layout, self.settings, self.solver)
+        fitted.check_finite()
         fitted.publish(attributes)
         return fitted
 

@@ -12,7 +12,7 @@ from skdnn._estimators.inputs import chunks_of
 
 SAMPLE_ROWS = 20_000
 SAMPLE_BLOCK_VALUES = 2**19
-QUARTILES = np.array([0, 0.25, 0.5, 0.75, 1])
+LEVELS = np.array([0, 0.02, 0.25, 0.5, 0.75, 0.98, 1])
 
 
 def moments(
@@ -25,7 +25,7 @@ def moments(
             values = np.where(np.isnan(values), fill[columns], values)
         mean = np.bincount(columns, shares * values)
         deviation = np.sqrt(np.bincount(columns, shares * (values - mean[columns]) ** 2))
-        return mean, np.where(deviation > 1e-12 * abs(mean), deviation, 0)
+        return mean, np.where(deviation <= 1e-12 * abs(mean), 0, deviation)
 
     origin, sums = None, np.zeros((2, X[0].size))
     for chunk in chunks_of(rows, X):
@@ -78,14 +78,14 @@ def many_valued_columns(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.flatnonzero(found)
 
 
-def quartiles(X: Any, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """(5, channels): the minimum, the three quartiles and the maximum, NaN aside.
+def quantiles(X: Any, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """(len(LEVELS), channels), NaN aside.
 
-    Where a quartile falls between two values it is their mean, so a weight of two acts as a
+    Where a quantile falls between two values it is their mean, so a weight of two acts as a
     repeated row. Dense data past SAMPLE_ROWS values a channel is sampled.
     """
     if issparse(X):
-        return _grouped_quartiles(*_sparse_entries(X, rows, weights), X.shape[1])
+        return _grouped_quantiles(*_sparse_entries(X, rows, weights), X.shape[1])
     pixels, channels = X[0].size // X.shape[-1], X.shape[-1]
     n_sampled = max(1, min(SAMPLE_ROWS, SAMPLE_BLOCK_VALUES // pixels))
     if len(rows) > n_sampled:
@@ -96,18 +96,18 @@ def quartiles(X: Any, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarra
         sample = X[..., first : first + block][rows].reshape(len(rows) * pixels, -1)
         sample = np.array(sample.T, dtype=np.float64, order="C")
         if weights is None:
-            results.append(_unweighted_quartiles(sample))
+            results.append(_unweighted_quantiles(sample))
         else:
             groups = np.repeat(np.arange(len(sample)), sample.shape[1])
             shares = np.tile(np.repeat(weights[rows], pixels), len(sample))
-            results.append(_grouped_quartiles(groups, sample.ravel(), shares, len(sample)))
+            results.append(_grouped_quantiles(groups, sample.ravel(), shares, len(sample)))
     return np.hstack(results)
 
 
-def _unweighted_quartiles(sample: np.ndarray) -> np.ndarray:
+def _unweighted_quantiles(sample: np.ndarray) -> np.ndarray:
     sample.sort(axis=1)  # NaN goes last
     counts = np.count_nonzero(~np.isnan(sample), axis=1)
-    ranks, lines = QUARTILES[:, None] * counts, np.arange(len(sample))
+    ranks, lines = LEVELS[:, None] * counts, np.arange(len(sample))
     below, above = (
         sample[lines, np.clip(index, 0, np.maximum(counts - 1, 0)).astype(np.intp)]
         for index in (np.ceil(ranks) - 1, np.floor(ranks))
@@ -115,7 +115,7 @@ def _unweighted_quartiles(sample: np.ndarray) -> np.ndarray:
     return np.where(counts > 0, below / 2 + above / 2, 0)
 
 
-def _grouped_quartiles(
+def _grouped_quantiles(
     groups: np.ndarray, values: np.ndarray, weights: np.ndarray, n_groups: int
 ) -> np.ndarray:
     order = np.flatnonzero(~np.isnan(values) & (weights > 0))
@@ -124,12 +124,12 @@ def _grouped_quartiles(
     present, starts, counts = np.unique(groups, return_index=True, return_counts=True)
     # Each group's shares add up to one, so group g covers the stretch from g to g + 1.
     reached = np.cumsum(weights / np.bincount(groups, weights)[groups])
-    wanted = np.append(0, reached)[starts] + QUARTILES[:, None]
+    wanted = np.append(0, reached)[starts] + LEVELS[:, None]
     below, above = (
         values[np.clip(np.searchsorted(reached, wanted + slack), starts, starts + counts - 1)]
         for slack in (-1e-8, 1e-8)
     )
-    result = np.zeros((len(QUARTILES), n_groups))
+    result = np.zeros((len(LEVELS), n_groups))
     result[:, present] = below / 2 + above / 2
     return result
 
