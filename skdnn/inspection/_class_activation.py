@@ -154,7 +154,7 @@ class ClassActivationDisplay:
         draw_sample(ax, self.sample, colour=False)
         limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
         extent = [*limits["xlim"], *limits["ylim"]] if self.extent is None else list(self.extent)
-        style = centred_colours(self.activation_map) | {"alpha": 0.65, "interpolation": "bilinear"}
+        style = centred_colours(self.activation_map) | {"alpha": 0.5, "interpolation": "bilinear"}
         if self.sample.ndim == 2:  # a band of colour behind the signal
             extent[2:], style["aspect"] = limits["ylim"], "auto"
         else:

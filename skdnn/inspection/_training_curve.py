@@ -135,13 +135,12 @@ class TrainingCurveDisplay:
                 score_ax = twins[0]
                 score_ax.set(label=twin_label, ylabel=f"Validation {self.score_name}")
             (self.validation_line_,) = score_ax.plot(
-                np.arange(1, len(scores) + 1), -scores if score_ax is ax else scores
-            )
-            self.validation_line_.update_from(self.line_)
-            self.validation_line_.set(
-                transform=score_ax.transData,
-                linestyle="--",
-                marker="o",
+                np.arange(1, len(scores) + 1),
+                -scores if score_ax is ax else scores,
+                "o--",
+                color=self.line_.get_color(),
+                linewidth=self.line_.get_linewidth(),
+                alpha=self.line_.get_alpha(),
                 markevery=[len(scores) - 1 - int(np.nanargmax(scores[::-1]))],
                 label=f"{name}, validation" if name else "validation",
             )

@@ -1,4 +1,4 @@
-import subprocess
+import importlib
 import sys
 
 import numpy as np
@@ -16,6 +16,7 @@ from skdnn.inspection import (
 from tests.inspection.networks import IMAGES, X, network, y
 
 plt = pytest.importorskip("matplotlib.pyplot")
+to_hex = pytest.importorskip("matplotlib.colors").to_hex
 pytestmark = pytest.mark.filterwarnings("error")
 
 
@@ -43,6 +44,8 @@ def test_validation_loss_shares_the_axis():
     fitted = network(scoring="loss").fit(X, y, X_val=X[:50], y_val=y[:50])
     display = TrainingCurveDisplay.from_estimator(fitted)
     assert display.validation_line_.axes is display.ax_
+    second = TrainingCurveDisplay.from_estimator(fitted, ax=display.ax_)
+    assert to_hex(second.line_.get_color()) == to_hex("C1")  # one colour a fit, not two
     assert_allclose(display.validation_line_.get_ydata(), np.negative(fitted.validation_scores_))
 
 
@@ -52,7 +55,6 @@ def test_scores_of_several_fits_share_one_second_axis():
     second = TrainingCurveDisplay.from_estimator(fitted, name="b", ax=first.ax_)
     _, score_ax = first.figure_.axes
     assert first.validation_line_.axes is second.validation_line_.axes is score_ax
-    assert second.validation_line_.get_transform() is score_ax.transData
     assert second.validation_line_.get_color() == second.line_.get_color()
     assert score_ax.get_ylabel() == "Validation accuracy"
     assert score_ax.get_ylim()[0] <= min(fitted.validation_scores_)
@@ -177,6 +179,11 @@ def test_without_matplotlib_a_display_says_what_to_install(cnn, monkeypatch):
             display.from_estimator(cnn, *data)
 
 
-def test_importing_does_not_import_matplotlib():
-    code = "import sys, skdnn.inspection; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+def test_the_package_imports_without_matplotlib(monkeypatch):
+    monkeypatch.delattr("skdnn.inspection")
+    for name in list(sys.modules):
+        if name.startswith("skdnn.inspection"):
+            monkeypatch.delitem(sys.modules, name)
+        elif name.startswith("matplotlib"):
+            monkeypatch.setitem(sys.modules, name, None)
+    assert importlib.import_module("skdnn.inspection").FeatureMapDisplay is not FeatureMapDisplay
