@@ -30,8 +30,10 @@ class Scaling:
         if self.medians is not None:
             values[missing] = self.medians[X.indices[missing]]
         with np.errstate(all="ignore"):  # what is not finite is reported by the caller
+            finite = np.isfinite(values)
             values *= (1 / self.scale)[X.indices]
             if self.soft_clip:
+                np.clip(values, -1e9, 1e9, out=values, where=finite)  # scaling may have overflowed
                 values /= np.hypot(1, values / SOFT_CLIP_BOUND)
             scaled = sparse.csr_matrix((values.astype(np.float32), X.indices, X.indptr), X.shape)
         if not len(self.indicated):

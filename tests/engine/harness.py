@@ -5,6 +5,7 @@ from math import prod
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.base import clone
 
 from skdnn._engine import machine
 from skdnn._engine.kernels.contracts import LossKind
@@ -42,6 +43,11 @@ def using(name):
         yield machine.active
     finally:
         machine.active = before
+
+
+def at_the_start(estimator, *data):
+    """A fitted clone with the initial weights, which so small a step leaves as they are."""
+    return clone(estimator).set_params(learning_rate_init=1e-30, max_iter=1).fit(*data)
 
 
 def random_model(shape, outputs=3, hidden=(), activation="tanh", *, scaling=None, seed=0, **more):
@@ -133,12 +139,16 @@ def assert_matches(actual, compute, tolerance=TOLERANCE):
         assert error <= allowed, f"{name} is off by {error:.3g}, and {allowed:.3g} is allowed."
 
 
-def check_outputs(model, X, n_layers=None):
+def check_outputs(model, X, n_layers=None, outputs=None):
+    """`outputs` are the engine's, if the caller has them already."""
+
     def compute(disturb):
         values, _ = oracle.forward(model, oracle.arrays_of(model), X, disturb=disturb)
         return {"output": values[-1 if n_layers is None else n_layers].reshape(X.shape[0], -1)}
 
-    assert_matches({"output": predict(model, X, np.float32, None, n_layers=n_layers)}, compute)
+    if outputs is None:
+        outputs = predict(model, X, np.float32, None, n_layers=n_layers)
+    assert_matches({"output": outputs}, compute)
 
 
 def check_gradients(model, examples, objective=LOG_LOSS, tolerance=TOLERANCE, **options):

@@ -58,6 +58,8 @@ cdef class Reader(Source):
         if X is None:
             return
         dtype = X.dtype
+        if dtype.kind not in "biuf" or dtype.itemsize > 8:
+            raise ValueError(f"The engine cannot read the dtype {dtype}.")
         self.encoding = Encoding(ord(dtype.kind), dtype.itemsize, not dtype.isnative)
         PyObject_GetBuffer(X, &view, PyBUF_STRIDES)
         try:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from libc.math cimport isfinite
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
@@ -40,6 +41,8 @@ cdef class SparseDense(Source):
             sample = block.chunk.samples[row]
             memcpy(y, &self.bias.values[0], stride * sizeof(float))
             for entry in range(self.row_starts[sample], self.row_starts[sample + 1]):
+                if not isfinite(self.values[entry]):  # a bounded activation would hide it
+                    self.saw_non_finite[block.thread] = True
                 self.kernels.add_scaled(
                     y, &self.weights.values[self.columns[entry] * stride], self.values[entry],
                     stride,

@@ -1,0 +1,105 @@
+"""Each fast path is really chosen, and matches the oracle."""
+
+import numpy as np
+import pytest
+
+from skdnn._engine.kernels.contracts import LossKind
+from skdnn._network.training import Objective
+from tests.engine import harness
+from tests.engine.harness import check, random_examples, random_model
+from tests.engine.noise import planned_layers
+
+pytestmark = pytest.mark.usefixtures("instruction_set")
+
+
+def plan_of(model):
+    return [type(layer).__name__ for layer in planned_layers(model)]
+
+
+@pytest.mark.parametrize("padding", ["same", "valid"])
+@pytest.mark.parametrize("kernel", [(3, 3), (4, 4), (5, 5), (2, 3)], ids=str)
+def test_winograd_on_images(kernel, padding):
+    # Four widths leave every remainder of a tile.
+    for width in range(27, 31):
+        options = {"kernel_size": kernel, "padding": padding, "pooling": None}
+        model = random_model((9, width, 1), filters=(33, 35), **options)
+        assert "WinogradConvolution" in plan_of(model)
+        check(model, 2)
+
+
+@pytest.mark.parametrize("width", [3, 4, 5])
+def test_winograd_on_signals(width):
+    model = random_model((131, 2), filters=(128, 67), kernel_size=width, head="gap")
+    assert "WinogradConvolution" in plan_of(model)
+    check(model, 5)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"activation": "relu"}, {"activation": "sigmoid"}, {"batch_norm": True, "pooling": "l2"}],
+    ids=str,
+)
+def test_winograd_in_a_stack_with_many_rows(options):
+    model = random_model((4, 16, 3), filters=(37,), convs_per_stage=3, **options)
+    assert plan_of(model).count("WinogradConvolution") == 2
+    check(model, 37, weighted=True)
+
+
+def test_a_first_layer_with_many_channels():
+    check(random_model((8, 16, 35), filters=(37,), random_shift=1), 3)
+
+
+@pytest.mark.parametrize("dropout", [0.0, 0.4])
+def test_relu_rides_on_the_products(dropout):
+    model = random_model((263,), 2, (271, 17, 33), "relu", dropout=dropout)
+    assert "Activation" not in plan_of(model)
+    check(model, 29)
+
+
+@pytest.mark.parametrize("activation", ["relu", "leaky_relu", "sigmoid", "tanh", "elu", "selu"])
+def test_a_rising_activation_follows_max_pooling(activation):
+    model = random_model((7, 9, 2), 3, (), activation, filters=(17,), pool_size=3, pool_stride=2)
+    plan = plan_of(model)
+    assert "Activation" not in plan[: plan.index("Pooling")]
+    check(model, 5)
+
+
+def test_a_leaky_relu_that_falls_stays_before_pooling():
+    check(random_model((7, 9, 2), 3, (), "leaky_relu", filters=(5,), negative_slope=-2.0), 5)
+
+
+@pytest.mark.parametrize("outputs", [1, 2])
+@pytest.mark.parametrize("width", [33, 128, 263])
+@pytest.mark.parametrize("activation", ["relu", "sigmoid"])
+def test_narrow_output_layer(outputs, width, activation):
+    model = random_model((5,), outputs, (width,), activation)
+    assert plan_of(model)[-1] == "NarrowDense"
+    for n_rows in (1, 7, 270):
+        check(model, n_rows, Objective(LossKind.LOGISTIC_LOG_LOSS))
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_rows", "hidden", "options"),
+    [
+        ((1,), 1, (1,), {}),
+        ((17,), 13, (33, 47), {"activation": "sigmoid"}),
+        ((263,), 53, (300, 128), {"dropout": 0.2}),
+        ((31,), 531, (49, 15), {"batch_norm": True}),
+        ((20,), 400, (64, 50), {"activation": "relu"}),
+        ((5, 7, 3), 5, (9,), {"filters": (16, 17, 32), "kernel_size": 2, "pooling": None}),
+        ((5, 7, 16), 5, (), {"filters": (48, 16), "strides": 2, "pooling": None}),
+        ((6, 16, 1), 5, (), {"filters": (48, 64), "pooling": None}),
+        ((6, 16, 1), 5, (), {"filters": (35, 32), "pooling": None}),
+    ],
+    ids=str,
+)
+def test_bfloat16(instruction_set, shape, n_rows, hidden, options):
+    if not instruction_set.has_bfloat16:
+        pytest.skip("needs AVX-512 with BF16")
+    model = random_model(shape, 11, hidden, **options)
+    examples = random_examples(model, n_rows)
+    # Products keep eight bits. They also take some inputs of a ReLU across zero.
+    tolerance = 0.1 if options.get("activation") == "relu" else 0.02
+    harness.check_gradients(model, examples, tolerance=tolerance, bfloat16=True)
+    rounded = harness.engine_gradient(model, examples, bfloat16=True)[1]
+    assert not np.array_equal(rounded, harness.engine_gradient(model, examples)[1])

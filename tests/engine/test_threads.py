@@ -1,0 +1,128 @@
+"""Neither the number of threads nor the rows beside a row change any bit."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from skdnn._engine.kernels.contracts import SolverKind
+from skdnn._engine.memory import zeros
+from skdnn._engine.predictor import Link
+from skdnn._engine.team import Team
+from skdnn._network.prediction import build_predictor, predict
+from skdnn._network.training import training_run
+from tests.engine.harness import LOG_LOSS, random_examples, random_model, random_rows
+
+NOISY = {"dropout": 0.2, "batch_norm": True}
+AUGMENTED = {"random_shift": 1, "random_flip": True}
+# A sample's shape, hidden layers, activation, further options and the batch size.
+NETWORKS = {
+    "dense": ((131,), (301, 257), "rrelu", NOISY, 101),
+    "few rows": ((523,), (1031, 521), "prelu", NOISY, 3),
+    "chunks": ((67,), (211, 97), "relu", {"dropout": 0.2}, 1100),
+    "embedding": ((53,), (401,), "maxout", NOISY | {"embedded_columns": tuple(range(50))}, 67),
+    "sparse": ((1009,), (203, 33), "relu", NOISY, 67),
+    "images": ((12, 16, 3), (33,), "prelu", NOISY | AUGMENTED | {"filters": (35, 33)}, 43),
+    "winograd": ((6, 16, 1), (), "relu", {"filters": (35,), "convs_per_stage": 2}, 43),
+    "signals": ((97, 2), (), "gelu", NOISY | {"filters": (65, 67), "pooling": "l2"}, 43),
+}
+
+
+def build(name, n_rows):
+    shape, hidden, activation, options, _ = NETWORKS[name]
+    model = random_model(shape, 2, hidden, activation, **options)
+    if name == "sparse":
+        return model, sparse.random(n_rows, shape[0], 0.02, "csr", random_state=0)
+    return model, random_rows(model, n_rows)
+
+
+def train(name, n_threads, bfloat16=False):
+    batch_size = NETWORKS[name][-1]
+    model, X = build(name, batch_size + 2)  # the last batch leaves some threads without a row
+    examples, moments = random_examples(model, X, weighted=True), zeros(2, len(model.buffer))
+    options = {"batch_size": batch_size, "seed": 1, "n_threads": n_threads, "bfloat16": bfloat16}
+    with training_run(model, examples, LOG_LOSS, **options) as run:
+        assert run.team.size == n_threads
+        rule = {"momentum": 0, "nesterov": False, "beta_1": 0.9, "beta_2": 0.99, "epsilon": 1e-8}
+        penalties = {"l1": 1e-4, "l2": 1e-3, "weight_decay": 0.01}
+        run.optimiser.configure(SolverKind.ADAM, moments, **rule, **penalties)
+        losses = [run.trainer.run_epoch(np.full(2, 1e-3), 2 * epoch, epoch) for epoch in range(2)]
+        losses.append(run.loss_function(examples)())
+    assert np.isfinite(losses).all()
+    return losses, model.buffer, moments
+
+
+def assert_threads_agree(name, bfloat16=False):
+    alone = train(name, 1, bfloat16)
+    for n_threads in (2, 5):
+        for actual, expected in zip(train(name, n_threads, bfloat16), alone, strict=True):
+            np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_training_gives_the_same_bits_on_any_team(name, instruction_set):
+    assert_threads_agree(name)
+
+
+@pytest.mark.parametrize("name", ["dense", "chunks", "winograd"])
+def test_bfloat16_gives_the_same_bits_on_any_team(name, instruction_set):
+    if not instruction_set.has_bfloat16:
+        pytest.skip("needs AVX-512 with BF16")
+    assert_threads_agree(name, bfloat16=True)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_row_is_predicted_the_same_alone_and_in_any_batch(name, instruction_set):
+    model, X = build(name, 131)
+    together = predict(model, X, np.float64, 1, link=Link.SOFTMAX)
+    for start, count in [(0, 1), (130, 1), (77, 1), (5, 2), (9, 7), (100, 31)]:
+        rows = slice(start, start + count)
+        apart = predict(model, X[rows], np.float64, 1, link=Link.SOFTMAX)
+        np.testing.assert_array_equal(apart, together[rows])
+
+    is_sparse = name == "sparse"
+    X = model.scaling.apply_to_sparse(X) if is_sparse else X
+    with Team(5) as team:
+        assert team.size == 5
+        shared = np.empty_like(together)
+        assert build_predictor(model, 5, is_sparse).write_outputs(team, X, Link.SOFTMAX, shared)
+    np.testing.assert_array_equal(shared, together)
+
+
+def test_callers_can_share_a_model():
+    model, X = build("winograd", 40)
+    expected = predict(model, X, np.float32, 1)
+    with ThreadPoolExecutor(4) as pool:
+        rows = pool.map(lambda row: predict(model, row[None], np.float32, 1), X)
+        np.testing.assert_array_equal(np.vstack(list(rows)), expected)
+
+
+FLOAT_MODE_SCRIPT = """
+import numpy as np
+
+def probe():
+    # Bytes, because a comparison too would take denormals for zero.
+    tiny, denormal = np.array([2**23, 1000], np.uint32).view(np.float32)
+    return np.array([tiny / np.float32(4), denormal * np.float32(2**30)]).tobytes()
+
+before = probe()
+assert all(np.frombuffer(before, np.uint32))
+
+from skdnn import DNNClassifier
+from skdnn._engine import machine
+for name in machine.supported_names():
+    machine.active = machine.InstructionSet(name)
+    assert probe() == before, "import"
+    for n_threads in (1, 2):
+        X, y = np.eye(200), np.arange(200) % 2
+        network = DNNClassifier(300, batch_size=200, max_iter=1, tol=None, n_threads=n_threads)
+        network.set_params(early_stopping=False).fit(X, y).predict(X)
+        assert probe() == before, "fit"
+"""
+
+
+def test_import_and_fit_leave_the_floating_point_mode_alone(tmp_path):
+    subprocess.run([sys.executable, "-c", FLOAT_MODE_SCRIPT], check=True, cwd=tmp_path)
