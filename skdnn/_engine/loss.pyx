@@ -30,7 +30,9 @@ cdef class Loss:
         cdef Py_ssize_t row, sample, column
         for row in range(block.first, block.first + block.count):
             sample = block.chunk.samples[row]
-            self.row_weights[row] = 1 if self.sample_weights is None else self.sample_weights[sample]
+            self.row_weights[row] = (
+                1 if self.sample_weights is None else self.sample_weights[sample]
+            )
             for column in range(self.targets.shape[1]):
                 gathered[column] = self.targets[sample, column]
             gathered += self.gathered_targets.size

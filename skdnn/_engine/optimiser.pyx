@@ -1,4 +1,4 @@
-"""The second phase of a step: each thread takes tiles of the weights' gradients and applies them."""
+"""The second phase of a step: each thread computes tiles of the gradient and applies them."""
 
 import numpy as np
 

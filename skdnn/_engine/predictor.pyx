@@ -110,7 +110,9 @@ cdef class Predictor:
             team.run(predict_on_thread, <void*>self)
         self.single_result = self.double_result = self.samples = None
         self.team = self.loss = None
-        return not (counter_read(&self.non_finite_outputs) or self.network.source.found_non_finite())
+        return not (
+            counter_read(&self.non_finite_outputs) or self.network.source.found_non_finite()
+        )
 
     cdef void predict(self, int thread) noexcept nogil:
         cdef Py_ssize_t start, row

@@ -63,7 +63,7 @@ cdef class Trainer:
         self.batch_size, self.seed = batch_size, seed
 
     def run_epoch(self, const double[::1] rates, int64_t first_step, shuffle_number):
-        """Take a step at each rate, and return the mean loss with the penalty, or NaN if it diverged.
+        """Take a step at each rate. Return the mean loss with the penalty, or NaN if it diverged.
 
         Rows are shuffled unless `shuffle_number` is None; the same number gives the same order.
         """

@@ -99,13 +99,14 @@ class _Planner:
         source = self.sparse_source(*steps.pop(0)) if sparse else self.reader()
         yield source
         x, gates = source.output, False
+        built: list[base.Layer]
         while steps:
             rectifies = _relu_rides_on_products(steps)
             layer, slots = steps.pop(0)
             if isinstance(layer, Dense):
                 kind = dense.NarrowDense if slots[0].transposed else dense.Dense
-                parameters = self.parameters(slots)
-                built = [kind(x, self.tensor(layer.output), *parameters, rectifies, gates)]
+                weights, bias = self.parameters(slots)
+                built = [kind(x, self.tensor(layer.output), weights, bias, rectifies, gates)]
                 gates = rectifies
                 if rectifies:
                     del steps[0]
@@ -118,23 +119,27 @@ class _Planner:
         y = self.tensor(layer.output)
         match layer:
             case Convolution(kernel=kernel, padding=padding):
+                weights, bias = parameters
                 # The first layer's input has no padding, which the transforms need.
-                if uses_winograd(layer) and parameters[0].offset > 0:
-                    return [winograd.WinogradConvolution(x, y, *parameters, kernel, padding)]
+                if uses_winograd(layer) and weights.offset > 0:
+                    return [winograd.WinogradConvolution(x, y, weights, bias, kernel, padding)]
                 geometry = kernel, layer.strides, layer.dilation, padding
-                return [convolution.Convolution(x, y, *parameters, *geometry)]
+                return [convolution.Convolution(x, y, weights, bias, *geometry)]
             case Activation(name="prelu"):
                 return [prelu.PReLU(x, y, *parameters)]
             case Activation(slope_bounds=(lower, upper)) if self.training:
                 return [elementwise.RandomRectifier(x, lower, upper)]
             case Activation(name=name, negative_slope=slope):
-                return [elementwise.Activation(x, ACTIVATIONS[name].kind, slope)]
+                function = ACTIVATIONS[name].kind
+                assert function is not None, f"The engine has no kernel for {name}."
+                return [elementwise.Activation(x, function, slope)]
             case Maxout():
                 return [maxout.Maxout(x, y)]
             case Pooling(kind=kind, window=window, strides=strides):
                 return [pooling.Pooling(x, y, PoolingKind[kind.upper()], window, strides)]
             case BatchNorm():
-                norm = batch_norm.BatchNorm(x, y, *parameters, layer.epsilon)
+                scales, offsets, means, variances = parameters
+                norm = batch_norm.BatchNorm(x, y, scales, offsets, means, variances, layer.epsilon)
                 return [batch_norm.BatchStatistics(norm), norm] if self.training else [norm]
             case Dropout(rate=rate):
                 return [elementwise.Dropout(x, rate)]
@@ -145,7 +150,9 @@ class _Planner:
                     augmentation.Augmentation(x, Tensor(layer.input, x.stride), max_shift, flips)
                 ]
             case Embedding(columns=columns):
-                return [embedding.PeriodicEmbedding(x, y, *parameters, np.array(columns, np.intp))]
+                gains, frequencies, phases, mixing = parameters
+                arrays = gains, frequencies, phases, mixing, np.array(columns, np.intp)
+                return [embedding.PeriodicEmbedding(x, y, *arrays)]
         raise NotImplementedError(f"The engine has no layer for {layer}.")
 
     def reader(self) -> base.Source:

@@ -74,7 +74,9 @@ cdef class WinogradConvolution(Layer):
             interpolation(), x.height, x.width, x.stride, tiles, WINOGRAD_POINTS, hop,
             self.padding[1][0],
         )
-        self.output_tiling = tiling(evaluation(hop), y.height, y.width, y.stride, tiles, hop, hop, 0)
+        self.output_tiling = tiling(
+            evaluation(hop), y.height, y.width, y.stride, tiles, hop, hop, 0
+        )
         self.weight_tiling = tiling(evaluation(width), height, width, tap_size, 1, width, width, 0)
         self.weight_tiling.point_stride = height * tap_size
 
@@ -87,7 +89,9 @@ cdef class WinogradConvolution(Layer):
         self.output_points = Buffer(capacity, WINOGRAD_POINTS * y_plane.size, block_rows)
         self.weight_points = zeros(WINOGRAD_POINTS, height * tap_size)
         if self.training:
-            self.input_gradient_points = Buffer(capacity, WINOGRAD_POINTS * x_plane.size, block_rows)
+            self.input_gradient_points = Buffer(
+                capacity, WINOGRAD_POINTS * x_plane.size, block_rows
+            )
             self.transposed = zeros(WINOGRAD_POINTS, height * y.channels * x.stride)
             self.weight_gradient_points = zeros(
                 capacity.threads * WINOGRAD_POINTS, height * tap_size
