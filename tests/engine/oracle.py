@@ -140,7 +140,7 @@ def batch_statistics(x, weights):
     return share, mean, (share * (x - mean) ** 2).sum(OVER_PIXELS)
 
 
-def batch_norm(layer, x, scales, offsets, mean, variance, *, weights=None):
+def batch_norm(layer, x, scales, offsets, mean, variance, *, weights=None, disturb=np.asarray):
     share = 0
     if weights is not None and x[..., 0].size > 1:
         share, mean, variance = batch_statistics(x, weights)
@@ -149,7 +149,8 @@ def batch_norm(layer, x, scales, offsets, mean, variance, *, weights=None):
 
     def backward(dy):
         d_scales, d_offsets = (dy * z).sum(OVER_PIXELS), dy.sum(OVER_PIXELS)
-        dx = scales / deviation * (dy - share * (d_offsets + z * d_scales))
+        # The two terms may all but cancel, which leaves the rounding of each.
+        dx = scales / deviation * (disturb(dy) - share * (d_offsets + z * d_scales))
         return dx, [d_scales, d_offsets, None, None]
 
     return z * scales + offsets, backward
@@ -239,7 +240,7 @@ def arrays_of(model, buffer=None):
 
 def forward(model, arrays, X, training=None, disturb=None):
     """The scaled input followed by each layer's output, and each layer's backward function."""
-    disturb = disturb or (lambda x: x)
+    disturb = disturb or np.asarray
     values = [disturb(scale(model.scaling, X).reshape(-1, *model.layers[0].input))]
     backwards = []
     for number, (layer, own) in enumerate(zip(model.layers, arrays, strict=True)):
@@ -247,7 +248,7 @@ def forward(model, arrays, X, training=None, disturb=None):
         if training and number in training.noise:
             extras["noise"] = training.noise[number]
         if training and isinstance(layer, spec.BatchNorm):
-            extras["weights"] = training.weights
+            extras = {"weights": training.weights, "disturb": disturb}
         y, backward = FUNCTIONS[type(layer)](layer, values[-1], *own, **extras)
         assert y.shape[1:] == layer.output
         values.append(disturb(y))
