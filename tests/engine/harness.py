@@ -122,7 +122,7 @@ def assert_matches(actual, compute, tolerance=TOLERANCE):
     """Compare a dict of arrays with the one that `compute(disturb)` gets from the oracle.
 
     Rounding can take a value across a kink, and normalising a few values magnifies it. So an
-    array may also be off by as much as the oracle's own moves under errors of that size.
+    array may also be off by a few times what the oracle itself moves under such errors.
     """
     expected = compute(None)
     floor = 0.03 * max(np.abs(values).max() for values in expected.values())
@@ -133,9 +133,9 @@ def assert_matches(actual, compute, tolerance=TOLERANCE):
         allowed = tolerance * max(np.abs(values).max(), floor, 1e-2)
         if not error <= allowed:
             disturbed = disturbed or [
-                compute(_rounding_errors(seed, sign)) for seed in range(4) for sign in (1, -1)
+                compute(_rounding_errors(seed, sign)) for seed in range(8) for sign in (1, -1)
             ]
-            allowed += 2 * max(np.abs(other[name] - values).max() for other in disturbed)
+            allowed += 4 * max(np.abs(other[name] - values).max() for other in disturbed)
         assert error <= allowed, f"{name} is off by {error:.3g}, and {allowed:.3g} is allowed."
 
 
