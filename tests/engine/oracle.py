@@ -133,6 +133,10 @@ def pooling(layer, x):
     return y, backward
 
 
+def undisturbed(x, is_gradient=False):
+    return x
+
+
 def batch_statistics(x, weights):
     """Each value's share, and the weighted mean and variance of each channel."""
     share = weights[:, None, None, None] / (weights.sum() * x.shape[1] * x.shape[2])
@@ -140,7 +144,7 @@ def batch_statistics(x, weights):
     return share, mean, (share * (x - mean) ** 2).sum(OVER_PIXELS)
 
 
-def batch_norm(layer, x, scales, offsets, mean, variance, *, weights=None, disturb=np.asarray):
+def batch_norm(layer, x, scales, offsets, mean, variance, *, weights=None, disturb=undisturbed):
     share = 0
     if weights is not None and x[..., 0].size > 1:
         share, mean, variance = batch_statistics(x, weights)
@@ -150,7 +154,11 @@ def batch_norm(layer, x, scales, offsets, mean, variance, *, weights=None, distu
     def backward(dy):
         d_scales, d_offsets = (dy * z).sum(OVER_PIXELS), dy.sum(OVER_PIXELS)
         # The two terms may all but cancel, which leaves the rounding of each.
-        dx = scales / deviation * (disturb(dy) - share * (d_offsets + z * d_scales))
+        dx = (
+            scales
+            / deviation
+            * (disturb(dy, is_gradient=True) - share * (d_offsets + z * d_scales))
+        )
         return dx, [d_scales, d_offsets, None, None]
 
     return z * scales + offsets, backward
@@ -240,7 +248,7 @@ def arrays_of(model, buffer=None):
 
 def forward(model, arrays, X, training=None, disturb=None):
     """The scaled input followed by each layer's output, and each layer's backward function."""
-    disturb = disturb or np.asarray
+    disturb = disturb or undisturbed
     values = [disturb(scale(model.scaling, X).reshape(-1, *model.layers[0].input))]
     backwards = []
     for number, (layer, own) in enumerate(zip(model.layers, arrays, strict=True)):
