@@ -143,10 +143,10 @@ class BaseNetwork(
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return saving.pack(vars(self))
+        return saving.pack(self.__dict__)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(saving.unpack(state, self._losses))
+        self.__dict__.update(saving.unpack(state, self._losses))
 
     @with_callbacks
     def _partial_fit(self: Self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:

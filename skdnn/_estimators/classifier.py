@@ -174,7 +174,7 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         if len(classes) < 2:
             raise ValueError(f"A classifier needs two classes or more; got 1 class: {classes}.")
         is_binary = y.ndim == 1 and len(classes) == 2
-        self.classes_ = classes
+        self.classes_: np.ndarray = classes
         self.n_outputs_ = 1 if is_binary else len(classes)
         self.out_activation_ = "logistic" if is_binary or y.ndim == 2 else "softmax"
 

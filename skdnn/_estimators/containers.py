@@ -15,7 +15,7 @@ def open_samples(X: Any, name: str) -> Any:
     if hasattr(type(X), "columns") and hasattr(type(X), "dtypes"):
         return _open_frame(X, name)
     if isinstance(X, np.ma.MaskedArray):
-        return X.astype(np.result_type(X, np.float32)).filled(np.nan)
+        return np.ma.filled(X.astype(np.result_type(X, np.float32)), np.nan)
     if isinstance(X, list | tuple):
         X = _stack(X, name)
     elif getattr(X, "ndim", None) == 1 and getattr(X, "dtype", None) == np.dtype(object):

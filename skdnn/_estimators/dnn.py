@@ -22,10 +22,10 @@ class DenseNetwork(BaseNetwork):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each column's share of the first layer's weight norm, with its indicator and embedding."""
+        """Each column's share of the first layer's weight norm, with its derived rows."""
         # `dir` reads this too, so a parameter changed since `fit` must not make it raise.
         check_is_fitted(self)
-        model = self._fitted.synchronised(vars(self)).model
+        model = self._fitted.synchronised(self.__dict__).model
         blueprint = model.blueprint
         owners = np.concatenate(
             [

@@ -1,4 +1,4 @@
-"""One call of `fit` or `partial_fit`. It trains a draft of the estimator, which a failure discards."""
+"""One call of `fit` or `partial_fit`. It trains a draft, which a failure discards."""
 
 import copy
 import secrets
@@ -62,7 +62,9 @@ class Fit:
 
     def read(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> None:
         draft, earlier = self.draft, self.earlier
-        X = inputs.check_samples(draft, X, self.settings, earlier and earlier.layout.given_shape)
+        X = inputs.check_samples(
+            draft, X, self.settings, earlier.layout.given_shape if earlier else None
+        )
         self.layout = earlier.layout if earlier else read_layout(X.shape[1:], self.settings)
         if y is None:
             raise ValueError(
@@ -99,8 +101,8 @@ class Fit:
                 self.training, self.settings.validation_fraction, self.draft._has_strata, self.seed
             )
         self.fitted = self._continue_from(self.earlier) if self.earlier else self._start()
-        self.fitted.publish(vars(self.draft))
-        vars(self.draft).update(self.fitted.describe())
+        self.fitted.publish(self.draft.__dict__)
+        self.draft.__dict__.update(self.fitted.describe())
         try:
             converged = self._train(callbacks)
         except NonFiniteError:
@@ -183,7 +185,7 @@ class Fit:
             )
         model = Model(blueprint, scaling)
         initialise(model, self.seed, output_bias)
-        vars(draft).update(t_=0, best_loss_=inf, loss_curve_=[], validation_scores_=None)
+        draft.__dict__.update(t_=0, best_loss_=inf, loss_curve_=[], validation_scores_=None)
         solver = SolverState(self.seed, data.mean_weight, zeros(2, len(model.buffer)))
         return Fitted(model, self.layout, settings, solver)
 
@@ -245,12 +247,12 @@ class Fit:
             return by_loss
         # The scorer gets validated arrays, so the estimator that it sees must expect no names.
         stand_in = self.draft._shallow_copy()
-        vars(stand_in).pop("feature_names_in_", None)
+        stand_in.__dict__.pop("feature_names_in_", None)
         return ScorerScore(stand_in, scoring, data, by_loss)
 
     def _snapshot(self) -> dict[str, Any]:
         """Fitted attributes that later epochs leave alone."""
-        draft = vars(self.draft)
+        draft = self.draft.__dict__
         attributes = copy.deepcopy({k: v for k, v in draft.items() if is_fitted_attribute(k)})
         attributes["_fitted"].publish(attributes)
         return attributes

@@ -80,7 +80,7 @@ def _warn_if_misread(shape: tuple[int, ...]) -> None:
         side = isqrt(shape[0] // channels)
         if side >= 8 and side * side * channels == shape[0]:
             _warn(
-                f"Rows of {shape[0]} values are read as signals. If they are flattened images, pass "
+                f"Rows of {shape[0]} values are read as signals. If they are flat images, pass "
                 f"input_shape={(side, side, channels)}; conv_dims=1 silences this warning."
             )
 

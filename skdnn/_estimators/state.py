@@ -96,7 +96,7 @@ class Fitted:
             return self
         # Other threads may be predicting with the old buffer.
         model = self.model.copy()
-        given = {name[:-1]: attributes.get(name) for name in self.lists}
+        given: dict[str, Any] = {name[:-1]: attributes.get(name) for name in self.lists}
         model.fill(given | {name[:-1]: [attributes.get(name)] for name in self.arrays})
         for name in SCALING_ARRAYS:
             if f"{name}_" in self.arrays:

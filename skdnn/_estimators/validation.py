@@ -76,7 +76,7 @@ class ScorerScore:
             if not self.weights or "sample_weight" not in str(error):
                 raise
         warnings.warn(
-            f"scoring={self.scoring!r} takes no sample_weight, so validation scores are unweighted.",
+            f"scoring={self.scoring!r} takes no sample_weight, so its scores are unweighted.",
             UserWarning,
             stacklevel=2,
         )

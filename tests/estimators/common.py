@@ -1,0 +1,115 @@
+"""Small data sets, small networks, and ways to compare and isolate them."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.base import is_classifier
+
+from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
+
+ESTIMATORS = [DNNClassifier, DNNRegressor, CNNClassifier, CNNRegressor]
+every_estimator = pytest.mark.parametrize("kind", ESTIMATORS)
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc or Linux's limits")
+
+# Every tuned default has a value here, so that tuning moves no test.
+_SMALL = {
+    "hidden_layer_sizes": (8,),
+    "scaling": "standard",
+    "dropout": 0.0,
+    "batch_norm": False,
+    "alpha": 0.0,
+    "beta_2": 0.999,
+    "learning_rate": "constant",
+    "learning_rate_init": 0.01,
+    "batch_size": 16,
+    "max_iter": 3,
+    "tol": None,
+    "n_iter_no_change": 10,
+    "early_stopping": False,
+    "validation_fraction": 0.2,
+    "scoring": "loss",
+    "random_state": 0,
+}
+_SMALL_DNN = _SMALL | {"embedding": None}
+_SMALL_CNN = _SMALL | {"filters": (4,), "kernel_size": 3, "head": "fc", "random_shift": 0}
+
+
+def is_cnn(kind):
+    return issubclass(kind, CNNClassifier | CNNRegressor)
+
+
+def small(kind=DNNClassifier, **params):
+    return kind(**(_SMALL_CNN if is_cnn(kind) else _SMALL_DNN) | params)
+
+
+def automatic(kind=DNNClassifier, **params):
+    """The defaults, but for a few epochs."""
+    return kind(**{"max_iter": 2, "tol": None, "random_state": 0} | params)
+
+
+def data(kind=DNNClassifier, n_rows=60, n_classes=3, shape=None, seed=0):
+    """Normal samples, and targets that follow from their first two values."""
+    shape = shape or ((6, 6) if is_cnn(kind) else (4,))
+    X = np.random.default_rng(seed).normal(size=(n_rows, *shape))
+    y = X.reshape(n_rows, -1)[:, :2].sum(axis=1)
+    if is_classifier(kind()):
+        y = y.argsort().argsort() * n_classes // n_rows
+    return X, y
+
+
+def with_value(array, index, value):
+    array = array.copy()
+    array[index] = value
+    return array
+
+
+def outputs(model, X):
+    return model.predict_proba(X) if is_classifier(model) else model.predict(X)
+
+
+def all_weights(model):
+    return np.concatenate([array.ravel() for array in model.coefs_ + model.intercepts_])
+
+
+def assert_same_model(first, second, X):
+    assert_array_equal(all_weights(first), all_weights(second))
+    assert_array_equal(outputs(first, X), outputs(second, X))
+
+
+def partial_fit(model, X, y, **metadata):
+    classes = {"classes": np.unique(y)} if is_classifier(model) else {}
+    return model.partial_fit(X, y, **classes, **metadata)
+
+
+def process_status(field):
+    """A count from /proc, or a size in bytes."""
+    lines = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    number, *unit = lines[field].split()
+    return int(number) * (1024 if unit else 1)
+
+
+def run_python(*arguments, **environment):
+    return subprocess.run(
+        [sys.executable, *arguments],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"} | environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+def in_subprocess(function, *arguments):
+    """Call a module's function in a new interpreter, where it may set limits and send signals."""
+    code = f"""
+        from {function.__module__} import {function.__name__} as function
+        function(*{arguments!r})
+    """
+    result = run_python("-c", textwrap.dedent(code))
+    assert result.returncode == 0, result.stderr

@@ -1,0 +1,31 @@
+"""scikit-learn's own checks of an estimator."""
+
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
+from tests.estimators.common import ESTIMATORS, small
+
+LONGER = {"max_iter": 30, "hidden_layer_sizes": 16}
+UNUSUAL = [
+    small(DNNClassifier, activation="maxout", batch_norm=True, missing_values="impute", **LONGER),
+    small(DNNClassifier, solver="lbfgs", embedding="periodic", scaling="robust", **LONGER),
+    small(DNNRegressor, loss="huber", penalty="elasticnet", alpha=1e-4, solver="sgd", **LONGER),
+    small(DNNRegressor, loss="poisson", activation="prelu", **LONGER),
+    small(CNNClassifier, activation="rrelu", pooling="l2", early_stopping=True, **LONGER),
+    small(CNNRegressor, activation="gelu", pooling=None, solver="rmsprop", dilation=2, **LONGER),
+]
+
+
+def expected_failures(estimator):
+    reason = "A weight equals repeated rows only when the batch is the whole data set."
+    names = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    return dict.fromkeys(names, reason)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@parametrize_with_checks(
+    [kind() for kind in ESTIMATORS] + UNUSUAL, expected_failed_checks=expected_failures
+)
+def test_check(estimator, check):
+    check(estimator)

@@ -1,0 +1,92 @@
+"""verbose, and scikit-learn's callbacks."""
+
+import io
+import re
+import sys
+
+import pytest
+from sklearn.pipeline import make_pipeline
+
+from tests.estimators.common import assert_same_model, data, partial_fit, small
+
+X, y = data()
+needs_callbacks = pytest.mark.skipif(
+    not hasattr(small(), "set_callbacks"), reason="this scikit-learn has no callbacks"
+)
+
+
+def test_a_fit_is_silent_by_default(capsys):
+    small().fit(X, y)
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("solver", ["adam", "lbfgs"])
+def test_output_that_is_no_terminal_gets_plain_lines(capsys, solver):
+    model = small(verbose=1, solver=solver).fit(X, y, X_val=X, y_val=y)
+    assert capsys.readouterr().out.splitlines() == [
+        f"Epoch {i + 1}/3: loss {loss:.6g}, validation score {model.validation_scores_[i]:.6g}"
+        for i, loss in enumerate(model.loss_curve_)
+    ]
+
+
+def test_a_terminal_gets_a_bar(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(sys, "stdout", Terminal())
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    model = small(verbose=True).fit(X, y, X_val=X, y_val=y)
+    last = sys.stderr.getvalue().split("\r")[-1]
+    assert re.search(rf"3/3 \[[\d:]+<[\d:]+.*loss {model.loss_:.6g}, validation score", last)
+    assert_same_model(model, small().fit(X, y), X)
+
+
+class Recorder:
+    def __init__(self, stop_after=None):
+        self.events, self.models, self.stop_after = [], [], stop_after
+
+    def setup(self, estimator, context):
+        self.events.append("setup")
+
+    def teardown(self, estimator, context):
+        self.events.append("teardown")
+
+    def on_fit_task_begin(self, estimator, context):
+        self.events.append(f"begin {context.task_name}")
+
+    def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
+        self.events.append(f"end {context.task_name}")
+        self.models.append(fitted_estimator)
+        return len(self.models) == self.stop_after
+
+
+@needs_callbacks
+@pytest.mark.parametrize("solver", ["adam", "lbfgs"])
+def test_a_callback_sees_each_epoch_s_model_and_may_stop_the_fit(solver):
+    recorder = Recorder(stop_after=2)
+    model = small(solver=solver, max_iter=9).set_callbacks(recorder).fit(X, y)
+    epochs = ["begin epoch", "end epoch"] * 2
+    assert recorder.events == ["setup", "begin fit", *epochs, "end fit", "teardown"]
+    assert model.n_iter_ == 2
+    for seen, n_epochs in zip(recorder.models, [1, 2, 2], strict=True):
+        assert_same_model(seen, small(solver=solver, max_iter=n_epochs).fit(X, y), X)
+
+
+@needs_callbacks
+def test_a_callback_is_torn_down_after_partial_fit_and_after_a_failure():
+    recorder = Recorder()
+    model = partial_fit(small(solver="sgd").set_callbacks(recorder), X, y)
+    with pytest.raises(ValueError, match="diverged"):
+        model.set_params(learning_rate_init=1e30).fit(X, y)
+    assert recorder.events.count("setup") == recorder.events.count("teardown") == 2
+
+
+@needs_callbacks
+def test_scikit_learn_s_scoring_monitor_works_in_a_pipeline():
+    from sklearn.callback import ScoringMonitor
+
+    monitor = ScoringMonitor(scoring="accuracy")
+    pipeline = make_pipeline(small().set_callbacks(monitor)).fit(X, y)
+    scores = [row["accuracy"] for row in monitor.get_logs().data if row["task_name"] == "epoch"]
+    assert (len(scores), scores[-1]) == (3, pipeline.score(X, y))
