@@ -76,7 +76,8 @@ def pack(attributes: dict[str, Any]) -> dict[str, Any]:
 
 def unpack(state: dict[str, Any], losses: tuple[str, ...]) -> dict[str, Any]:
     """An estimator's `__dict__` for a saved state, with none of its arrays left in a file."""
-    attributes = {k: np.array(v) if isinstance(v, np.memmap) else v for k, v in state.items()}
+    attributes = dict(state)
+    attributes |= {k: np.array(v) for k, v in state.items() if isinstance(v, np.memmap)}
     version = attributes.pop(VERSION_KEY, None)
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ValueError(
