@@ -100,7 +100,7 @@ cdef class Network:
             return
         for number in range(self.segments[self.segments.shape[0] - 1, 1]):
             if (<Layer>self.layer(number)).prepares:
-                (<Layer>self.layer(number)).prepare(thread, team.size)
+                (<Layer>self.layer(number)).prepare(thread, team.active)
         team.meet()
 
     cdef void run(

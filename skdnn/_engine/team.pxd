@@ -15,6 +15,7 @@ ctypedef void (*Job)(void* argument, int thread) noexcept nogil
 
 cdef struct Crew:
     Counter size, arrived, generation, sleepers, next_number
+    Counter lost_microseconds  # when a thread wanted a core and had none
     pthread_mutex_t mutex
     pthread_cond_t wake
     Job job  # NULL sends the workers home
@@ -22,10 +23,15 @@ cdef struct Crew:
 
 
 cdef class Team:
-    cdef readonly int size
+    cdef readonly int size  # the most threads that a job may see
+    cdef readonly int active  # how many the present job has
     cdef int requested
+    cdef bint gives_way
+    cdef double busy_seconds
     cdef Crew crew
     cdef pthread_t* workers
 
+    cdef void set_active(self, int active) noexcept nogil
+    cdef void give_way(self, double busy_seconds) noexcept nogil
     cdef void run(self, Job job, void* argument) noexcept nogil
     cdef void meet(self) noexcept nogil

@@ -7,6 +7,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 
 from skdnn._engine cimport system
+from skdnn._engine.clock cimport seconds, seconds_off_core
 from skdnn._engine.system cimport counter_add, counter_read, counter_write
 
 
@@ -29,8 +30,12 @@ cdef enum:
     SPINS = 100  # a few microseconds
     YIELDS = 2000  # about a millisecond
 
+cdef double TRIAL_SECONDS = 0.04
+cdef double TOLERATED_LOST_CORES = 0.45
+cdef double CROWDED_SECONDS = 0.4
 
-cdef void wait_for_next_generation(Crew* crew, long long generation) noexcept nogil:
+
+cdef void await_generation(Crew* crew, long long generation, bint in_job) noexcept nogil:
     """Spin while the wait may be short, then let other threads have the core, then sleep."""
     cdef int attempt
     for attempt in range(SPINS + YIELDS):
@@ -40,19 +45,22 @@ cdef void wait_for_next_generation(Crew* crew, long long generation) noexcept no
             system.relax()
         else:
             sched_yield()
+    cdef double fell_asleep = seconds()
     pthread_mutex_lock(&crew.mutex)
     counter_add(&crew.sleepers, 1)
     while counter_read(&crew.generation) == generation:
         pthread_cond_wait(&crew.wake, &crew.mutex)
     counter_add(&crew.sleepers, -1)
     pthread_mutex_unlock(&crew.mutex)
+    if in_job:  # this thread gave up its core by choice
+        counter_add(&crew.lost_microseconds, <long long>(1e6 * (fell_asleep - seconds())))
 
 
-cdef void barrier(Crew* crew) noexcept nogil:
+cdef void barrier(Crew* crew, bint in_job=False) noexcept nogil:
     cdef long long generation = counter_read(&crew.generation)
     cdef long long arrived = counter_add(&crew.arrived, 1) + 1
     if arrived < counter_read(&crew.size):
-        wait_for_next_generation(crew, generation)
+        await_generation(crew, generation, in_job)
         return
     counter_write(&crew.arrived, 0)
     counter_write(&crew.generation, generation + 1)
@@ -70,6 +78,13 @@ cdef void run_flushing_denormals(Job job, void* argument, int thread) noexcept n
     system.set_float_mode(mode)
 
 
+cdef void do_share(Crew* crew, int thread) noexcept nogil:
+    cdef double before = seconds_off_core()
+    run_flushing_denormals(crew.job, crew.argument, thread)
+    counter_add(&crew.lost_microseconds, <long long>(1e6 * (seconds_off_core() - before)))
+    barrier(crew)
+
+
 cdef void* work(void* argument) noexcept nogil:
     cdef Crew* crew = <Crew*>argument
     cdef int thread = counter_add(&crew.next_number, 1)
@@ -77,19 +92,24 @@ cdef void* work(void* argument) noexcept nogil:
         barrier(crew)
         if not crew.job:
             return NULL
-        run_flushing_denormals(crew.job, crew.argument, thread)
-        barrier(crew)
+        do_share(crew, thread)
+
+
+# What the last crowded team learned, so that a search's next fit need not find it out again.
+cdef Counter free_cores, crowded_until_microseconds
 
 
 cdef class Team:
     """The calling thread and, inside a `with` block, up to `size - 1` workers.
 
-    If the system refuses a thread the team is smaller, which changes no result.
+    It is smaller if the system refuses a thread. If it `gives_way`, it also sheds threads for a
+    while when other work takes their cores, since every barrier would wait for the scheduler.
+    Neither changes a result.
     """
 
-    def __init__(self, int size):
-        self.requested = size
-        self.size = 1
+    def __init__(self, int size, bint gives_way=False):
+        self.requested, self.gives_way = size, gives_way
+        self.size = self.active = 1
 
     def __enter__(self):
         if self.requested <= 1:
@@ -99,37 +119,70 @@ cdef class Team:
             raise MemoryError()
         pthread_mutex_init(&self.crew.mutex, NULL)
         pthread_cond_init(&self.crew.wake, NULL)
-        counter_write(&self.crew.size, self.requested)
-        counter_write(&self.crew.next_number, 1)
-        while self.size < self.requested:
-            if pthread_create(&self.workers[self.size], NULL, work, &self.crew) != 0:
-                break
-            self.size += 1
-        counter_write(&self.crew.size, self.size)
+        self.size = self.requested
+        if not self.gives_way:
+            self.set_active(self.size)
         return self
 
     def __exit__(self, *_):
-        cdef int thread
         if not self.workers:
             return
-        self.crew.job = NULL
         with nogil:
-            self.meet()
-            for thread in range(1, self.size):
-                pthread_join(self.workers[thread], NULL)
+            self.set_active(1)
         pthread_cond_destroy(&self.crew.wake)
         pthread_mutex_destroy(&self.crew.mutex)
         free(self.workers)
         self.workers, self.size = NULL, 1
 
+    cdef void set_active(self, int active) noexcept nogil:
+        cdef int thread
+        if active == self.active:
+            return
+        if self.active > 1:
+            self.crew.job = NULL
+            barrier(&self.crew)
+        for thread in range(1, self.active):
+            pthread_join(self.workers[thread], NULL)
+        counter_write(&self.crew.size, active)
+        counter_write(&self.crew.next_number, 1)
+        self.active = 1
+        while self.active < active:
+            if pthread_create(&self.workers[self.active], NULL, work, &self.crew) != 0:
+                self.size = self.active
+                break
+            self.active += 1
+        counter_write(&self.crew.size, self.active)
+
     cdef void run(self, Job job, void* argument) noexcept nogil:
-        """Call `job` on every thread and wait for them all. A team of one can be shared."""
-        if self.size > 1:
-            self.crew.job, self.crew.argument = job, argument
-        self.meet()
-        run_flushing_denormals(job, argument, 0)
-        self.meet()
+        """Call `job` on every active thread and wait for them all. A team of one can be shared."""
+        cdef double start = seconds()
+        if self.gives_way and self.size > 1:
+            if 1e6 * start < counter_read(&crowded_until_microseconds):
+                self.set_active(min(self.size, counter_read(&free_cores)))
+            else:
+                self.set_active(self.size)
+        if self.active == 1:
+            run_flushing_denormals(job, argument, 0)
+            return
+        self.crew.job, self.crew.argument = job, argument
+        barrier(&self.crew)
+        do_share(&self.crew, 0)
+        if self.gives_way:
+            self.give_way(seconds() - start)
+
+    cdef void give_way(self, double busy_seconds) noexcept nogil:
+        self.busy_seconds += busy_seconds
+        if self.busy_seconds < TRIAL_SECONDS:
+            return
+        cdef double lost_seconds = 1e-6 * counter_read(&self.crew.lost_microseconds)
+        cdef double lost_cores = lost_seconds / self.busy_seconds
+        cdef double until = seconds() + CROWDED_SECONDS
+        counter_write(&self.crew.lost_microseconds, 0)
+        self.busy_seconds = 0
+        if lost_cores > TOLERATED_LOST_CORES:
+            counter_write(&free_cores, max(1, self.active - <int>(lost_cores + 0.75)))
+            counter_write(&crowded_until_microseconds, <long long>(1e6 * until))
 
     cdef void meet(self) noexcept nogil:
-        if self.size > 1:
-            barrier(&self.crew)
+        if self.active > 1:
+            barrier(&self.crew, True)

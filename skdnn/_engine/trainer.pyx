@@ -4,8 +4,8 @@ import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint64_t
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
+from skdnn._engine.clock cimport seconds
 from skdnn._engine.loss cimport Loss
 from skdnn._engine.memory cimport Block, Chunk
 from skdnn._engine.network cimport Network
@@ -21,12 +21,6 @@ cdef double DIVERGED_RATIO = 1e12
 cdef enum Stream:
     SHUFFLE
     NOISE
-
-
-cdef double now() noexcept nogil:
-    cdef timespec time
-    clock_gettime(CLOCK_MONOTONIC, &time)
-    return time.tv_sec + 1e-9 * time.tv_nsec
 
 
 cdef void train_on_thread(void* trainer, int thread) noexcept nogil:
@@ -78,7 +72,7 @@ cdef class Trainer:
             self.shuffle(draw(draw(self.seed, SHUFFLE), shuffle_number))
         while self.rows_done < n_rows:
             with nogil:
-                self.deadline = now() + SECONDS_WITHOUT_GIL
+                self.deadline = seconds() + SECONDS_WITHOUT_GIL
                 self.team.run(train_on_thread, <void*>self)
             PyErr_CheckSignals()
             if self.diverged or self.network.source.found_non_finite():
@@ -115,8 +109,8 @@ cdef class Trainer:
     cdef void train_chunk(
         self, const Chunk* chunk, int thread, double rate, Py_ssize_t batch_rows
     ) noexcept nogil:
-        cdef int shard = chunk.n_shards * thread // self.team.size
-        cdef int end = chunk.n_shards * (thread + 1) // self.team.size
+        cdef int shard = chunk.n_shards * thread // self.team.active
+        cdef int end = chunk.n_shards * (thread + 1) // self.team.active
         cdef Block block = self.network.block(chunk, thread, shard, end)
         if chunk.position == 0:
             self.network.prepare(self.team, thread)
@@ -131,7 +125,7 @@ cdef class Trainer:
         if thread == 0:
             self.take_stock(chunk)
         block = self.network.block(chunk, thread, 0, chunk.n_shards)
-        self.optimiser.step(&block, self.team.size, rate, batch_rows)
+        self.optimiser.step(&block, self.team.active, rate, batch_rows)
         self.team.meet()
 
     cdef void take_stock(self, const Chunk* chunk) noexcept nogil:
@@ -145,5 +139,5 @@ cdef class Trainer:
         self.loss_sum += total
         self.rows_done += chunk.rows
         self.pauses = (
-            self.diverged or self.rows_done == self.order.shape[0] or now() > self.deadline
+            self.diverged or self.rows_done == self.order.shape[0] or seconds() > self.deadline
         )

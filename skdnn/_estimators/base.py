@@ -43,7 +43,6 @@ class BaseNetwork(
     rrelu_bounds: tuple[float, float] = (1 / 8, 1 / 3)
     maxout_pieces: int = 2
     penalty: str | None = "l2"
-    alpha: float = 1e-5
     l1_ratio: float = 0.15
     weight_decay: float = 0.0
     dropout: float | str = "auto"

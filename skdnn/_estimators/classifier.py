@@ -141,8 +141,11 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
 
     def _log_probabilities(self, logits: np.ndarray) -> np.ndarray:
         if self._link is Link.SOFTMAX:
-            return log_softmax(logits, axis=1)
-        return log_expit(logits if self._link is Link.LOGISTIC else np.hstack([-logits, logits]))
+            logs = log_softmax(logits, axis=1)
+        else:
+            logs = log_expit(logits if self._link is Link.LOGISTIC else np.c_[-logits, logits])
+        logs[logs > -np.finfo(logs.dtype).epsneg] = 0  # `predict_proba` rounds these to one
+        return logs
 
     @property
     def _has_strata(self) -> bool:

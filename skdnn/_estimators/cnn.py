@@ -15,6 +15,7 @@ class ConvolutionalNetwork(BaseNetwork):
     filters: int | Sequence[int] | str = "auto"
     activation: str = "relu"
     _: KW_ONLY
+    alpha: float = 1e-4
     kernel_size: int | Sequence[int] | str = "auto"
     strides: int | Sequence[int] = 1
     dilation: int | Sequence[int] = 1

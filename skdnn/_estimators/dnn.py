@@ -17,6 +17,7 @@ class DenseNetwork(BaseNetwork):
     hidden_layer_sizes: int | Sequence[int] | str = "auto"
     activation: str = "relu"
     _: KW_ONLY
+    alpha: float = 3e-3
     embedding: str | None = "auto"
     missing_values: str = "error"
 

@@ -17,7 +17,7 @@ SMALLEST_ADAPTIVE_RATE = 1e-6
 def run_epochs(
     run: Run, n_rows: int, settings: Settings, solver: SolverState, monitor: Monitor
 ) -> bool:
-    """Return False if a stopping rule was still waiting when the epochs ran out."""
+    """Return False if `tol` was still waiting when the epochs ran out."""
     run.optimiser.configure(
         SolverKind[settings.solver.upper()],
         solver.moments,
@@ -61,4 +61,4 @@ def run_epochs(
                 monitor.stale_epochs = 0
             elif may_stop:
                 return True
-    return not may_stop or schedule in schedules.NEED_HORIZON
+    return settings.tol is None or schedule in schedules.NEED_HORIZON

@@ -26,7 +26,7 @@ from skdnn._estimators.shapes import read_layout
 from skdnn._estimators.state import Fitted, SolverState, is_fitted_attribute
 from skdnn._estimators.structure import STRUCTURAL, check_structure
 from skdnn._estimators.validation import Score, ScorerScore, hold_out, loss_score
-from skdnn._network.architecture import build_layers
+from skdnn._network.architecture import build_layers, check_sample_size
 from skdnn._network.blueprint import Blueprint
 from skdnn._network.initialisation import initialise
 from skdnn._network.model import Model
@@ -43,11 +43,9 @@ def draw_seed(random_state: Any) -> int:
     """NumPy's global generator is never used, so a fit leaves it untouched."""
     if random_state is None:
         return secrets.randbits(64)
-    return (
-        random_state
-        if isinstance(random_state, int)
-        else int.from_bytes(random_state.bytes(8), "little")
-    )
+    if isinstance(random_state, int):
+        return random_state
+    return int.from_bytes(random_state.bytes(8), "little")
 
 
 class Fit:
@@ -66,6 +64,7 @@ class Fit:
             draft, X, self.settings, earlier.layout.given_shape if earlier else None
         )
         self.layout = earlier.layout if earlier else read_layout(X.shape[1:], self.settings)
+        check_sample_size(self.layout.sample_shape)
         if y is None:
             raise ValueError(
                 f"{type(draft).__name__} requires y to be passed, but the target y is None."
@@ -152,6 +151,7 @@ class Fit:
             sample_shape=self.layout.sample_shape,
             is_sparse=issparse(self.training.X),
             has_validation_set=self.validation is not None,
+            is_stream=self.partial,
         )
         self.draft.resolved_params_ = defaults.resolve(settings, facts, kept)
         for name in ("conv_dims", "data_format") if settings.is_convolutional else ():

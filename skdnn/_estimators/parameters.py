@@ -24,7 +24,7 @@ from skdnn._estimators.rules import (
     sequence,
 )
 from skdnn._network.activations import ACTIVATIONS
-from skdnn._network.limits import MAX_THREADS
+from skdnn._network.limits import MAX_LAYERS, MAX_THREADS
 
 _EXTENT = SIZE | sequence(SIZE, 1, 2)
 _SCORER = Rule(
@@ -33,7 +33,7 @@ _SCORER = Rule(
 )
 
 RULES = {
-    "hidden_layer_sizes": AUTO | SIZE_AS_TUPLE | sequence(SIZE, 0),
+    "hidden_layer_sizes": AUTO | SIZE_AS_TUPLE | sequence(SIZE, 0, MAX_LAYERS),
     "activation": one_of(*ACTIVATIONS, "logistic"),
     "negative_slope": real("(-inf, inf)"),
     "rrelu_bounds": sequence(real("[0, 1)"), 2, 2),
@@ -76,7 +76,7 @@ RULES = {
     "precision": one_of("float32", "bfloat16"),
     "embedding": one_of("auto", "periodic", None),
     "missing_values": one_of("error", "impute"),
-    "filters": AUTO | SIZE_AS_TUPLE | sequence(SIZE, 1),
+    "filters": AUTO | SIZE_AS_TUPLE | sequence(SIZE, 1, MAX_LAYERS),
     "kernel_size": AUTO | _EXTENT,
     "strides": _EXTENT,
     "dilation": _EXTENT,

@@ -68,7 +68,7 @@ def real(interval: str) -> Rule:
 
 
 def sequence(item: Rule, shortest: int, longest: float = math.inf) -> Rule:
-    count = f"{shortest} or more" if longest == math.inf else f"{shortest} to {longest}"
+    count = f"{shortest} or more" if longest == math.inf else f"{shortest} to {longest:,}"
     return Rule(
         f"a tuple of {shortest if shortest == longest else count} values, each {item.description}",
         lambda value: (

@@ -10,8 +10,6 @@ from skdnn._estimators.inputs import check_finite, too_large
 from skdnn._estimators.parameters import Settings
 from skdnn._network.scaling import Scaling
 
-OUTLIER_RATIO = 100
-
 
 def learn_scaling(
     X: Any, rows: np.ndarray, weights: np.ndarray | None, settings: Settings
@@ -45,7 +43,8 @@ def learn_scaling(
 
 
 def _robust_spread(quantiles: np.ndarray) -> np.ndarray:
-    """The interquartile range, or half the range of a column that mostly holds one value."""
-    whole, central, interquartile = quantiles[:3:-1] - quantiles[:3]
-    has_outliers = (central > 0) & (whole > OUTLIER_RATIO * central)
-    return np.where(interquartile > 0, interquartile, np.where(has_outliers, central, whole) / 2)
+    """The interquartile range or, where that is zero, half the next range that is not."""
+    *wider, spread = (quantiles[::-1] - quantiles)[: len(quantiles) // 2]
+    for extent in reversed(wider):
+        spread = np.where(spread > 0, spread, extent / 2)
+    return spread

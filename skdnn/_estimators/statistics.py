@@ -12,7 +12,7 @@ from skdnn._estimators.inputs import chunks_of
 
 SAMPLE_ROWS = 20_000
 SAMPLE_BLOCK_VALUES = 2**19
-LEVELS = np.array([0, 0.02, 0.25, 0.5, 0.75, 0.98, 1])
+LEVELS = np.array([0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1])
 
 
 def moments(

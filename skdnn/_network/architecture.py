@@ -50,6 +50,10 @@ def _same_padding(length: int, kernel: int, stride: int, dilation: int) -> Pair:
     return total // 2, total - total // 2
 
 
+def check_sample_size(sample_shape: tuple[int, ...]) -> None:
+    _check_size(Shape(*(1, 1, *sample_shape)[-3:]), "X")
+
+
 def _check_size(shape: Shape, what: str) -> None:
     if shape.size > limits.MAX_SAMPLE_VALUES:
         raise ValueError(
@@ -66,7 +70,7 @@ class _Stack:
         self.is_signal = len(blueprint.sample_shape) == 2
         self.pieces = blueprint.maxout_pieces if blueprint.activation == "maxout" else 1
         self.n_affine = self.n_parameters = 0
-        _check_size(self.shape, "X")
+        check_sample_size(blueprint.sample_shape)
 
     def add(self, layer: Layer) -> None:
         self.n_affine += isinstance(layer, Affine)

@@ -8,7 +8,7 @@ from skdnn._network.activations import ACTIVATIONS
 from skdnn._network.layers import Activation, Affine, BatchNorm, Embedding
 from skdnn._network.model import Model
 
-FREQUENCY_DEVIATION = 0.5  # in turns for each unit of a scaled column
+FREQUENCY_DEVIATION = 0.3  # in turns for each unit of a scaled column
 
 
 def initialise(model: Model, seed: int, output_bias: np.ndarray) -> None:

@@ -200,7 +200,7 @@ class Embedding(Layer):
         waves = (self.n_frequencies, len(self.columns))
         return (
             Array("embedding_gains", waves[1:], rate_factor=6.0),
-            Array("embedding_frequencies", waves),
+            Array("embedding_frequencies", waves, rate_factor=0.3),
             Array("embedding_phases", waves),
             Array("embedding_weights", (self.n_features, *waves), penalised=True),
         )

@@ -38,7 +38,7 @@ def team_for(useful: int, n_threads: int | None) -> Iterator[Team]:
     _callers.append(None)
     try:
         limit = n_threads or default_threads() // max(1, len(_callers))
-        with Team(max(1, min(useful, limit))) as team:
+        with Team(max(1, min(useful, limit)), gives_way=n_threads is None) as team:
             yield team
     finally:
         del _callers[-1:]

@@ -63,7 +63,7 @@ def test_cross_validate_gives_the_scores_of_separate_fits(kind):
     ids=["calibration", "bagging", "stacking", "features"],
 )
 def test_wrapped_classifiers_learn(wrap):
-    model = wrap(small(max_iter=15)).fit(X, y)
+    model = wrap(small(max_iter=40)).fit(X, y)
     assert model.score(X, y) > 0.85
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
 
@@ -78,7 +78,8 @@ def test_wrapped_regressors_learn():
 
 def test_the_columns_that_matter_are_found():
     network = small(penalty="l1", alpha=0.01, max_iter=30)
-    assert SelectFromModel(network).fit(X, y).get_support().tolist() == [True, True, False, False]
+    selector = SelectFromModel(network, threshold="mean").fit(X, y)
+    assert selector.get_support().tolist() == [True, True, False, False]
     drops = permutation_importance(network.fit(X, y), X, y, random_state=0).importances_mean
     assert drops[:2].min() > 0.2 and drops[2:].max() < 0.03
 

@@ -20,9 +20,9 @@ center_ : ndarray of shape (n_channels,)
 scale_ : ndarray of shape (n_channels,)
     The network reads ``z = (x - center_) / scale_``. It is the standard deviation under
     ``"standard"``, and the largest magnitude, but at least 1, under ``"max_abs"``. Under
-    ``"robust"`` it is the interquartile range, or where that is zero, half the range without far
-    outliers; ``z`` is then softly clipped to ``z / sqrt(1 + (z / 3) ** 2)``. For a constant column,
-    or without scaling, it is 1.
+    ``"robust"`` it is the interquartile range, or where that is zero, half the first of the central
+    90%, 98% and 100% ranges that is not; ``z`` is then softly clipped to
+    ``z / sqrt(1 + (z / 3) ** 2)``. For a constant column, or without scaling, it is 1.
 slopes_ : list of ndarray
     With ``"prelu"``, each hidden layer's slopes below zero, one for each unit or channel.
 batch_norm_scales_ : list of ndarray
