@@ -14,8 +14,16 @@ TARGET = os.environ.get("_PYTHON_HOST_PLATFORM") or platform.machine()  # set to
 MEMORYVIEW_MODULE = "skdnn._engine._memoryview"
 
 INSTRUCTION_SET_FLAGS = {
-    "avx2": ["-mavx2", "-mfma"],
-    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mavx512bf16", "-mfma"],
+    "avx2": ["-mavx2", "-mfma", "-mprfchw"],
+    "avx512": [
+        "-mavx512f",
+        "-mavx512dq",
+        "-mavx512bw",
+        "-mavx512vl",
+        "-mavx512bf16",
+        "-mfma",
+        "-mprfchw",
+    ],
 }
 CHECK_FLAGS = {
     "": ["-g0"],

@@ -1,3 +1,4 @@
+from posix.resource cimport RUSAGE_SELF, getrusage, rusage
 from posix.time cimport CLOCK_MONOTONIC, CLOCK_THREAD_CPUTIME_ID, clock_gettime, timespec
 
 
@@ -14,3 +15,10 @@ cdef inline double seconds() noexcept nogil:
 cdef inline double seconds_off_core() noexcept nogil:
     """A clock that runs only while the calling thread does not."""
     return seconds() - read_clock(CLOCK_THREAD_CPUTIME_ID)
+
+
+cdef inline long count_preemptions() noexcept nogil:
+    """How often the system has given one of this process's cores to another thread."""
+    cdef rusage usage
+    getrusage(RUSAGE_SELF, &usage)
+    return usage.ru_nivcsw

@@ -27,7 +27,8 @@ cdef class Team:
     cdef readonly int active  # how many the present job has
     cdef int requested
     cdef bint gives_way
-    cdef double busy_seconds
+    cdef double busy_seconds  # since the present trial began
+    cdef long preemptions  # when it began
     cdef Crew crew
     cdef pthread_t* workers
 

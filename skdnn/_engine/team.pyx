@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 
 from skdnn._engine cimport system
-from skdnn._engine.clock cimport seconds, seconds_off_core
+from skdnn._engine.clock cimport count_preemptions, seconds, seconds_off_core
 from skdnn._engine.system cimport counter_add, counter_read, counter_write
 
 
@@ -32,6 +32,7 @@ cdef enum:
 
 cdef double TRIAL_SECONDS = 0.04
 cdef double TOLERATED_LOST_CORES = 0.45
+cdef long TOLERATED_PREEMPTIONS = 6
 cdef double CROWDED_SECONDS = 0.4
 
 
@@ -119,7 +120,7 @@ cdef class Team:
             raise MemoryError()
         pthread_mutex_init(&self.crew.mutex, NULL)
         pthread_cond_init(&self.crew.wake, NULL)
-        self.size = self.requested
+        self.size, self.preemptions = self.requested, count_preemptions()
         if not self.gives_way:
             self.set_active(self.size)
         return self
@@ -176,10 +177,12 @@ cdef class Team:
             return
         cdef double lost_seconds = 1e-6 * counter_read(&self.crew.lost_microseconds)
         cdef double lost_cores = lost_seconds / self.busy_seconds
+        cdef long preemptions = count_preemptions() - self.preemptions
         cdef double until = seconds() + CROWDED_SECONDS
         counter_write(&self.crew.lost_microseconds, 0)
-        self.busy_seconds = 0
-        if lost_cores > TOLERATED_LOST_CORES:
+        self.busy_seconds, self.preemptions = 0, self.preemptions + preemptions
+        # A virtual machine loses time without preemptions, and fewer threads would not help.
+        if lost_cores > TOLERATED_LOST_CORES and preemptions > TOLERATED_PREEMPTIONS:
             counter_write(&free_cores, max(1, self.active - <int>(lost_cores + 0.75)))
             counter_write(&crowded_until_microseconds, <long long>(1e6 * until))
 

@@ -28,7 +28,7 @@ CHUNK_MULTIPLY_ADDS = 10**9
 
 MAX_SHARDS = 16
 SHARD_ROWS = 8
-WORK_PER_THREAD = 500_000  # forward multiply-adds in a step; less is lost to the barriers
+WORK_PER_THREAD = 200_000  # forward multiply-adds in a step; less is lost to the barriers
 UPDATE_ROWS = 8  # updating a weight costs about as much as this many more rows
 
 

@@ -46,6 +46,7 @@ cdef Kernels table = Kernels(
     scale_float32=scale_values[float],
     scale_float64=scale_values[double],
     scale_uint8=scale_values[uint8_t],
+    all_finite=all_finite,
 )
 
 

@@ -68,4 +68,4 @@ cdef void multiply_in_bfloat16(const Product* p) noexcept nogil:
                 pair_along(
                     p.a + p.a_rows[row + i], p.a_steps, p.depth, packed_a + i * PACKED_STRIDE
                 )
-        multiply_panels(&part, True)
+        multiply_panels(&part)

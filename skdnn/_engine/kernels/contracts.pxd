@@ -176,6 +176,7 @@ cdef struct Kernels:
     # solvers.pxi
     float (*update)(const Update*, float*, const float*, float*, float*, Py_ssize_t) noexcept nogil
     # scaling.pxi
-    bint (*scale_float32)(const Scaling*, const float*, float*) noexcept nogil
-    bint (*scale_float64)(const Scaling*, const double*, float*) noexcept nogil
-    bint (*scale_uint8)(const Scaling*, const uint8_t*, float*) noexcept nogil
+    void (*scale_float32)(const Scaling*, const float*, float*) noexcept nogil
+    void (*scale_float64)(const Scaling*, const double*, float*) noexcept nogil
+    void (*scale_uint8)(const Scaling*, const uint8_t*, float*) noexcept nogil
+    bint (*all_finite)(const float*, Py_ssize_t) noexcept nogil

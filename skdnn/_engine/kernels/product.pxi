@@ -6,45 +6,38 @@ cdef void multiply_in_float32(Product* p) noexcept nogil:
     if not p.b_steps:
         transpose(p.b, p.b_stride, p.columns, p.depth, p.scratch, PACKED_STRIDE)
         p.b, p.b_steps = p.scratch, packed_lines
-    multiply_panels(p, False)
+    multiply_panels(p)
 
 
-cdef inline Product block_of(
-    const Product* p, Py_ssize_t step, Py_ssize_t depth, Py_ssize_t column, Py_ssize_t columns
-) noexcept nogil:
-    cdef Product block = p[0]
-    cdef bint finishes = step + depth >= p.depth
-    block.depth = min(depth, p.depth - step)
-    block.columns = min(columns, p.columns - column)
-    block.a_steps += step
+cdef inline Product steps_of(const Product* p, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+    cdef Product part = p[0]
+    part.depth = min(count, p.depth - first)
+    part.a_steps += first
     if p.b_steps:
-        block.b_steps += step
-        block.b += column
+        part.b_steps += first
     else:
-        block.b += column * p.b_stride + step
-    block.c += column
-    block.accumulate = p.accumulate or step > 0
-    block.bias = p.bias + column if p.bias else NULL
-    block.rectify = p.rectify and finishes
-    block.gate = p.gate + column if p.gate and finishes else NULL
-    return block
+        part.b += first
+    part.accumulate = p.accumulate or first > 0
+    if first + count < p.depth:
+        part.rectify, part.gate = False, NULL
+    return part
 
 
 cdef void multiply(const Product* p) noexcept nogil:
-    cdef Py_ssize_t depth = PACKED_SIZE
+    # Equal parts of the depth, in whole pairs of vectors, leave no thin remainder.
+    cdef Py_ssize_t n_parts = (p.depth + PACKED_SIZE - 1) // PACKED_SIZE
+    cdef Py_ssize_t depth = 2 * LANES * ((count_vectors((p.depth - 1) // n_parts + 1) + 1) // 2)
     cdef Py_ssize_t columns = PACKED_SIZE if p.bfloat16 else WIDEST_TILE * LANES
-    cdef Py_ssize_t step = 0, column
-    cdef Product block
-    while step < max(p.depth, 1):  # a product of no depth still writes its bias
-        column = 0
-        while column < p.columns:
-            block = block_of(p, step, depth, column, columns)
+    cdef Py_ssize_t step, column
+    cdef Product part, block
+    for step from 0 <= step < p.depth by depth:
+        part = steps_of(p, step, depth)
+        for column from 0 <= column < p.columns by columns:
+            block = columns_of(&part, column, columns)
             if LANES == 16 and p.bfloat16:
                 multiply_in_bfloat16(&block)
             else:
                 multiply_in_float32(&block)
-            column += columns
-        step += depth
 
 
 cdef double exercise_multipliers(Py_ssize_t rounds) noexcept nogil:

@@ -11,13 +11,12 @@ ctypedef fused stored:
     uint8_t
 
 
-cdef bint scale_values(const Scaling* scaling, const stored* x, float* y) noexcept nogil:
-    """Return whether all the results are finite. NaN stays NaN and infinity stays non-finite."""
+cdef void scale_values(const Scaling* scaling, const stored* x, float* y) noexcept nogil:
+    """What is not finite stays so."""
     cdef const double* center = scaling.center
     cdef const double* factor = scaling.factor
     cdef Py_ssize_t size = scaling.size, i
     cdef double z
-    cdef int finite = True
     if not center:
         for i in range(size):
             y[i] = <float>x[i]
@@ -32,6 +31,11 @@ cdef bint scale_values(const Scaling* scaling, const stored* x, float* y) noexce
             y[i] = <float>(max(min(z, 1e9), -1e9) + 0.0 * x[i])
         for i in range(size):
             y[i] = y[i] / sqrtf(1 + y[i] * y[i] * <float>(1.0 / 9))
+
+
+cdef bint all_finite(const float* values, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int finite = True
     for i in range(size):
-        finite &= fabsf(y[i]) <= FLT_MAX
+        finite &= fabsf(values[i]) <= FLT_MAX
     return finite

@@ -2,6 +2,9 @@
 # and returns how far the weights fall.
 from skdnn._engine.kernels.contracts cimport SolverKind, Update
 
+cdef enum:
+    AHEAD = 512  # floats
+
 
 cdef inline vec decay_towards(float* average, float decay, vec value) noexcept nogil:
     cdef vec result = multiply_add(splat(decay), load(average), splat(1 - decay) * value)
@@ -51,6 +54,10 @@ cdef float update(
     cdef vec weight, gradient, fall, step
     cdef vec magnitudes = splat(0), squares = splat(0)
     for i from 0 <= i < size by LANES:
+        # Other cores hold the weights, and the moments have long left the cache.
+        prefetch_to_write(weights + i + AHEAD)
+        prefetch_to_write(first_moments + i + AHEAD)
+        prefetch_to_write(second_moments + i + AHEAD)
         weight, gradient = load(weights + i), load(gradients + i)
         if u.l2 > 0:
             squares = multiply_add(weight, weight, squares)

@@ -13,16 +13,17 @@ cdef extern from *:
 
 
 cdef inline void multiply_tile(
-    const Product* p, Py_ssize_t row, Py_ssize_t column, int height, int width, bint paired
+    const Product* p, Py_ssize_t row, int height, int width, bint paired
 ) noexcept nogil:
-    """Compute `height` rows by `width` vectors of C. The last three arguments are constants."""
+    """Compute `height` rows of C, which is `width` vectors wide. The last three are constants."""
     cdef vec sums[TILE_HEIGHT][WIDEST_TILE]
     cdef vec right[WIDEST_TILE]
     cdef vec left
     cdef const float* a[TILE_HEIGHT]
-    cdef const float* b = p.b + column
-    cdef Py_ssize_t stride = p.c_stride, corner = row * p.c_stride + column, k
+    cdef Py_ssize_t stride = p.c_stride, corner = row * p.c_stride, k
     cdef float* c = p.c + corner
+    cdef const Py_ssize_t* a_steps = p.a_steps + p.depth
+    cdef const Py_ssize_t* b_steps = p.b_steps + p.depth
     cdef int i, j
 
     for i in range(height):
@@ -33,15 +34,16 @@ cdef inline void multiply_tile(
                 sums[i][j] = load(c + i * stride + j * LANES)
     else:
         for j in range(width):
-            left = load(p.bias + column + j * LANES) if p.bias else splat(0)
+            left = load(p.bias + j * LANES) if p.bias else splat(0)
             for i in range(height):
                 sums[i][j] = left
 
-    for k in range(p.depth):
+    # Counting up to zero saves a register, and the tallest tile needs every one.
+    for k in range(-p.depth, 0):
         for j in range(width):
-            right[j] = load(b + p.b_steps[k] + j * LANES)
+            right[j] = load(p.b + b_steps[k] + j * LANES)
         for i in range(height):
-            left = splat(a[i][p.a_steps[k]])
+            left = splat(a[i][a_steps[k]])
             for j in range(width):
                 if paired:
                     sums[i][j] = multiply_add_pairs(left, right[j], sums[i][j])
@@ -62,36 +64,71 @@ cdef inline void multiply_tile(
             store(c + i * stride + j * LANES, sums[i][j])
 
 
-cdef inline void multiply_panel(
-    const Product* p, Py_ssize_t column, int width, bint paired
-) noexcept nogil:
+cdef inline void multiply_panel(const Product* p, int width, bint paired) noexcept nogil:
     cdef int height = WIDEST_TILE_HEIGHT if width == WIDEST_TILE else TILE_HEIGHT
     cdef Py_ssize_t row = 0
     while row + height <= p.rows:
-        multiply_tile(p, row, column, height, width, paired)
+        multiply_tile(p, row, height, width, paired)
         row += height
-    if row + 4 <= p.rows:
-        multiply_tile(p, row, column, 4, width, paired)
+    while row + 4 <= p.rows:
+        multiply_tile(p, row, 4, width, paired)
         row += 4
-    if row + 2 <= p.rows:
-        multiply_tile(p, row, column, 2, width, paired)
+    while row + 2 <= p.rows:
+        multiply_tile(p, row, 2, width, paired)
         row += 2
     if row < p.rows:
-        multiply_tile(p, row, column, 1, width, paired)
+        multiply_tile(p, row, 1, width, paired)
 
 
-cdef inline void multiply_panels(const Product* p, bint paired) noexcept nogil:
-    cdef Py_ssize_t column = 0, vectors = count_vectors(p.columns)
-    while vectors >= WIDEST_TILE:
-        multiply_panel(p, column, WIDEST_TILE, paired)
-        column += WIDEST_TILE * LANES
-        vectors -= WIDEST_TILE
-    if WIDEST_TILE > 3 and vectors == 3:
-        multiply_panel(p, column, 3, paired)
-    elif WIDEST_TILE > 2 and vectors == 2:
-        multiply_panel(p, column, 2, paired)
-    elif vectors == 1:
-        multiply_panel(p, column, 1, paired)
+cdef inline void multiply_either_panel(const Product* p, int width) noexcept nogil:
+    if width > WIDEST_TILE:
+        return
+    if LANES == 16 and p.bfloat16:
+        multiply_panel(p, width, True)
+    else:
+        multiply_panel(p, width, False)
+
+
+# Each width is a function of its own. In one large function, GCC spills the tiles' pointers.
+cdef void multiply_one_vector(const Product* p) noexcept nogil:
+    multiply_either_panel(p, 1)
+
+
+cdef void multiply_two_vectors(const Product* p) noexcept nogil:
+    multiply_either_panel(p, 2)
+
+
+cdef void multiply_three_vectors(const Product* p) noexcept nogil:
+    multiply_either_panel(p, 3)
+
+
+cdef void multiply_four_vectors(const Product* p) noexcept nogil:
+    multiply_either_panel(p, 4)
+
+
+ctypedef void (*Panel)(const Product*) noexcept nogil
+cdef Panel panels[4]
+panels[0], panels[1] = multiply_one_vector, multiply_two_vectors
+panels[2], panels[3] = multiply_three_vectors, multiply_four_vectors
+
+
+cdef inline Product columns_of(const Product* p, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+    cdef Product part = p[0]
+    part.columns = min(count, p.columns - first)
+    part.b += first if p.b_steps else first * p.b_stride
+    part.c += first
+    part.bias = p.bias + first if p.bias else NULL
+    part.gate = p.gate + first if p.gate else NULL
+    return part
+
+
+cdef void multiply_panels(const Product* p) noexcept nogil:
+    """With `bfloat16`, the operands must already be packed as pairs."""
+    cdef Py_ssize_t column
+    cdef Product panel
+    for column from 0 <= column < p.columns by WIDEST_TILE * LANES:
+        panel = columns_of(p, column, WIDEST_TILE * LANES)
+        panels[count_vectors(panel.columns) - 1](&panel)
 
 
 # Operands that must be rearranged are packed into the scratch space, in lines of one stride.

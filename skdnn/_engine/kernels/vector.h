@@ -26,6 +26,7 @@ typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
 
 HELPER vec load(const float *p) { return *(const unaligned_vec *)p; }
 HELPER void store(float *p, vec x) { *(unaligned_vec *)p = x; }
+HELPER void prefetch_to_write(const float *p) { __builtin_prefetch(p, 1); }
 HELPER vec splat(float x) { return x - (vec){0}; }
 HELPER bitvec to_bits(vec x) { return (bitvec)x; }
 HELPER vec from_bits(bitvec x) { return (vec)x; }

@@ -10,6 +10,7 @@ cdef extern from "vector.h" nogil:
 
     vec load(const float* address)
     void store(float* address, vec x)
+    void prefetch_to_write(const float* address)
     vec splat(float x)
     float sum_lanes(vec x)
     bitvec lane_numbers()

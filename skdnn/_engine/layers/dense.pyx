@@ -4,7 +4,7 @@ from libc.string cimport memset
 
 from skdnn._engine.kernels.contracts cimport Product
 from skdnn._engine.layers.base cimport Layer
-from skdnn._engine.memory cimport Block, Capacity, Parameter, Tensor
+from skdnn._engine.memory cimport Block, Capacity, Parameter, Tensor, shard_start
 
 from skdnn._engine.memory import offsets
 
@@ -17,7 +17,7 @@ cdef class Dense(Layer):
     """
 
     cdef Parameter weights, bias
-    cdef bint rectifies, gates
+    cdef bint rectifies, gates, sums_by_shard
     cdef Py_ssize_t[::1] input_rows, output_rows, weight_rows, neighbours
 
     def __init__(self, Tensor input, Tensor output, weights, bias, rectifies, gates):
@@ -30,6 +30,12 @@ cdef class Dense(Layer):
         self.output_rows = offsets((capacity.rows, self.output.stride))
         self.weight_rows = offsets((self.weights.rows, self.weights.stride))
         self.neighbours = offsets((max(self.input.stride, self.output.stride), 1))
+        # When the weights are few, threads had better exchange gradients than activations.
+        activations = capacity.rows * (self.input.stride + self.output.stride)
+        self.sums_by_shard = 1 < capacity.shards <= activations // (4 * self.weights.size)
+        if self.sums_by_shard:
+            self.weights.allocate_partials(capacity)
+            self.bias.allocate_partials(capacity)
 
     cdef Product forward_product(self, const Block* block) noexcept nogil:
         return Product(
@@ -77,8 +83,30 @@ cdef class Dense(Layer):
         if self.input.gradients is not None:
             product = self.backward_product(block)
             self.kernels.multiply(&product)
+        if self.sums_by_shard:
+            self.write_partials(block)
+
+    cdef void write_partials(self, const Block* block) noexcept nogil:
+        cdef Block part = block[0]
+        while part.first < block.first + block.count:
+            part.count = shard_start(block.chunk, part.shard + 1) - part.first
+            self.sum_over_rows(
+                &part, self.weights, 0, self.weights.rows, &self.weights.partials[part.shard, 0]
+            )
+            self.sum_over_rows(&part, self.bias, 0, 1, &self.bias.partials[part.shard, 0])
+            part.first += part.count
+            part.shard += 1
 
     cdef void gradient(
+        self, const Block* block, Parameter parameter, Py_ssize_t first, Py_ssize_t count,
+        float* out,
+    ) noexcept nogil:
+        if self.sums_by_shard:
+            Layer.gradient(self, block, parameter, first, count, out)
+        else:
+            self.sum_over_rows(block, parameter, first, count, out)
+
+    cdef void sum_over_rows(
         self, const Block* block, Parameter parameter, Py_ssize_t first, Py_ssize_t count,
         float* out,
     ) noexcept nogil:

@@ -5,6 +5,7 @@ import numpy as np
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport isnan
 from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
 
 from skdnn._engine.encoding cimport Encoding, decode
 from skdnn._engine.kernels.contracts cimport Scaling
@@ -112,20 +113,26 @@ cdef class Reader(Source):
                 for byte in range(0, bytes_ahead, 64):
                     prefetch(ahead + byte)
                 prefetch(ahead + bytes_ahead - 1)
-            if not self.read(self.data + block.chunk.samples[row] * self.row_bytes, out, block):
-                self.saw_non_finite[block.thread] = True
+            self.read(self.data + block.chunk.samples[row] * self.row_bytes, out, block)
             out += self.output.size
+        out = self.output.values.of(block)
+        if not self.kernels.all_finite(out, block.count * self.output.size):
+            self.saw_non_finite[block.thread] = True
 
-    cdef inline bint read(self, const char* row, float* out, const Block* block) noexcept nogil:
-        """Return whether the row's values are finite."""
-        if self.is_plain and self.medians is None:
-            if self.encoding.kind == c"f" and self.encoding.size == 4:
-                return self.kernels.scale_float32(&self.scaling, <const float*>row, out)
-            if self.encoding.kind == c"f" and self.encoding.size == 8:
-                return self.kernels.scale_float64(&self.scaling, <const double*>row, out)
-            if self.encoding.kind == c"u" and self.encoding.size == 1:
-                return self.kernels.scale_uint8(&self.scaling, <const uint8_t*>row, out)
+    cdef inline void read(self, const char* row, float* out, const Block* block) noexcept nogil:
+        cdef char kind = self.encoding.kind if self.is_plain and self.medians is None else 0
+        if kind == c"f" and self.encoding.size == 4 and not self.scaling.center:
+            memcpy(out, row, self.scaling.size * sizeof(float))
+        elif kind == c"f" and self.encoding.size == 4:
+            self.kernels.scale_float32(&self.scaling, <const float*>row, out)
+        elif kind == c"f" and self.encoding.size == 8:
+            self.kernels.scale_float64(&self.scaling, <const double*>row, out)
+        elif kind == c"u" and self.encoding.size == 1:
+            self.kernels.scale_uint8(&self.scaling, <const uint8_t*>row, out)
+        else:
+            self.read_each_value(row, out, block)
 
+    cdef void read_each_value(self, const char* row, float* out, const Block* block) noexcept nogil:
         cdef double* values = &self.decoded[block.thread, 0]
         cdef Py_ssize_t i
         for i in range(self.scaling.size):
@@ -135,4 +142,4 @@ cdef class Reader(Source):
                 out[self.channels + i] = 1 if isnan(values[self.indicated[i]]) else 0
             for i in range(self.channels):
                 values[i] = self.medians[i] if isnan(values[i]) else values[i]
-        return self.kernels.scale_float64(&self.scaling, values, out)
+        self.kernels.scale_float64(&self.scaling, values, out)
