@@ -83,10 +83,12 @@ def _pool_before_activating(steps: list[Step]) -> None:
                     steps[index], steps[index + 1] = steps[index + 1], steps[index]
 
 
-def _relu_rides_on_products(steps: list[Step]) -> bool:
-    """Whether the steps start with a dense layer, ReLU, perhaps dropout, and a dense layer."""
+def _absorbs_relu(steps: list[Step]) -> bool:
+    """Whether the second step is a ReLU that the first can apply at no cost."""
     match [layer for layer, _ in steps[:4] if not isinstance(layer, Dropout)]:
         case [Dense(), Activation(name="relu"), Dense(), *_]:
+            return True  # the next dense layer applies its derivative
+        case [Pooling(kind="max"), Activation(name="relu"), *_]:
             return True
     return False
 
@@ -101,17 +103,20 @@ class _Planner:
         x, gates = source.output, False
         built: list[base.Layer]
         while steps:
-            rectifies = _relu_rides_on_products(steps)
+            rectifies = _absorbs_relu(steps)
             layer, slots = steps.pop(0)
             if isinstance(layer, Dense):
                 kind = dense.NarrowDense if slots[0].transposed else dense.Dense
                 weights, bias = self.parameters(slots)
                 built = [kind(x, self.tensor(layer.output), weights, bias, rectifies, gates)]
                 gates = rectifies
-                if rectifies:
-                    del steps[0]
+            elif isinstance(layer, Pooling):
+                geometry = PoolingKind[layer.kind.upper()], layer.window, layer.strides
+                built = [pooling.Pooling(x, self.tensor(layer.output), *geometry, rectifies)]
             else:
                 built = self.build(layer, x, self.parameters(slots))
+            if rectifies:
+                del steps[0]
             yield from built
             x = built[-1].output
 
@@ -135,8 +140,6 @@ class _Planner:
                 return [elementwise.Activation(x, function, slope)]
             case Maxout():
                 return [maxout.Maxout(x, y)]
-            case Pooling(kind=kind, window=window, strides=strides):
-                return [pooling.Pooling(x, y, PoolingKind[kind.upper()], window, strides)]
             case BatchNorm():
                 scales, offsets, means, variances = parameters
                 norm = batch_norm.BatchNorm(x, y, scales, offsets, means, variances, layer.epsilon)

@@ -3,7 +3,7 @@
 from skdnn._engine.kernels.contracts cimport Product
 
 cdef enum:
-    PAIRED_ROWS = 48  # a multiple of the vector and of every tile height
+    PAIRED_ROWS = 96  # a multiple of the vector and of every tile height
 
 
 cdef inline Py_ssize_t count_pairs(Py_ssize_t depth) noexcept nogil:
@@ -27,15 +27,19 @@ cdef inline void pair_across(
 ) noexcept nogil:
     """Pack `count` lines that run in neighbours, as [pair][line]."""
     cdef Py_ssize_t pair, k, i
-    cdef vec second
+    cdef const float* first
+    cdef const float* second
     for pair in range(count_pairs(depth)):
         k = pair + pair // LANES * LANES
-        for i from 0 <= i < count by LANES:
-            second = load(source + steps[k + LANES] + lines[i]) if k + LANES < depth else splat(0)
-            store(
-                packed + pair * PACKED_STRIDE + i,
-                pair_up(load(source + steps[k] + lines[i]), second),
-            )
+        first = source + steps[k]
+        if k + LANES < depth:
+            second = source + steps[k + LANES]
+            for i from 0 <= i < count by LANES:
+                store(packed + i, pair_up(load(first + lines[i]), load(second + lines[i])))
+        else:
+            for i from 0 <= i < count by LANES:
+                store(packed + i, pair_up(load(first + lines[i]), splat(0)))
+        packed += PACKED_STRIDE
 
 
 cdef void multiply_in_bfloat16(const Product* p) noexcept nogil:

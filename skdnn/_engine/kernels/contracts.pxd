@@ -77,6 +77,7 @@ cdef struct Tiling:
 
 cdef struct Windows:
     PoolingKind kind
+    bint rectifies  # max pooling of the ReLU of the input
     Py_ssize_t input_height, input_width, output_height, output_width, stride
     Py_ssize_t height, width, vertical_step, horizontal_step
 

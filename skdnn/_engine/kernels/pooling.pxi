@@ -10,12 +10,14 @@ cdef inline vec pool_window(const Windows* w, const float* corner, vec* memo) no
     cdef vec x, place = splat(0)
     cdef vec result = load(corner) if w.kind == PoolingKind.MAX else splat(0)
     memo[0] = splat(0)
+    if w.rectifies:  # zero competes first, from a place that no gradient goes to
+        result, memo[0] = splat(0), splat(-1)
     for row in range(w.height):
         for column in range(w.width):
             x = load(corner + (row * w.input_width + column) * w.stride)
             if w.kind == PoolingKind.MAX:
                 memo[0] = if_greater(x, result, place, memo[0])
-                result = maximum(x, result)
+                result = maximum(result, x)
                 place = from_bits(to_bits(place) + 1U)
             elif w.kind == PoolingKind.L2:
                 result = multiply_add(x, x, result)

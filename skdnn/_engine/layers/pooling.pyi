@@ -10,4 +10,5 @@ class Pooling(Layer):
         kind: PoolingKind,
         window: tuple[int, int],
         strides: tuple[int, int],
+        rectifies: bool,
     ) -> None: ...

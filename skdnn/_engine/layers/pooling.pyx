@@ -9,10 +9,10 @@ cdef class Pooling(Layer):
     cdef Windows windows
     cdef Buffer memos
 
-    def __init__(self, Tensor input, Tensor output, PoolingKind kind, window, strides):
+    def __init__(self, Tensor input, Tensor output, PoolingKind kind, window, strides, rectifies):
         super().__init__(input, output)
         self.windows = Windows(
-            kind=kind, input_height=input.height, input_width=input.width,
+            kind=kind, rectifies=rectifies, input_height=input.height, input_width=input.width,
             output_height=output.height, output_width=output.width, stride=input.stride,
             height=window[0], width=window[1], vertical_step=strides[0], horizontal_step=strides[1],
         )
