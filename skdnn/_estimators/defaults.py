@@ -8,9 +8,11 @@ from typing import Any
 from skdnn._estimators.parameters import Settings
 from skdnn._estimators.schedules import NEED_HORIZON
 
-PEAK_STEP_SIZES = {"adam": 4e-3, "sgd": 0.05, "rmsprop": 3e-3, "adagrad": 0.1, "lbfgs": 1.0}
-FEW_COLUMNS = 32
+PEAK_STEP_SIZES = {"adam": 6e-3, "sgd": 0.05, "rmsprop": 3e-3, "adagrad": 0.1, "lbfgs": 1.0}
+FEW_COLUMNS = 40
 MOST_EMBEDDED_COLUMNS = 128
+FEW_ROWS = 500
+ROWS_PER_COLUMN = 20
 MANY_ROWS = 20_000
 LONG_SIGNAL = 64
 
@@ -46,13 +48,22 @@ def _epochs(s: Settings, data: Facts, effort: int, most: int) -> int:
     return 200 if s.solver == "lbfgs" else _clip(effort / sqrt(data.n_rows), 3, most)
 
 
-def _has_few_columns(data: Facts) -> bool:
-    return data.sample_shape[0] <= FEW_COLUMNS
+def _is_classifier(s: Settings) -> bool:
+    return hasattr(s, "class_weight")
+
+
+def _is_small(data: Facts) -> bool:
+    return data.n_rows < max(FEW_ROWS, ROWS_PER_COLUMN * data.sample_shape[0])
+
+
+def _wants_depth(data: Facts) -> bool:
+    """Rows that fill a space of few columns can be fitted closely."""
+    return data.sample_shape[0] <= FEW_COLUMNS and not _is_small(data)
 
 
 def _needs_brake(data: Facts) -> bool:
-    """Many columns and few rows invite overfitting. Batch normalisation would undo the penalty."""
-    return not _has_few_columns(data) and not data.is_sparse and data.n_rows < MANY_ROWS
+    """Few rows for the columns invite overfitting. Batch normalisation would undo the penalty."""
+    return not _wants_depth(data) and not data.is_sparse and data.n_rows < MANY_ROWS
 
 
 def _table_scaling(s: Settings, data: Facts) -> str:
@@ -60,12 +71,15 @@ def _table_scaling(s: Settings, data: Facts) -> str:
 
 
 def _table_embedding(s: Settings, data: Facts) -> str | None:
-    unsuited = data.is_sparse or _is_linear(s) or data.sample_shape[0] > MOST_EMBEDDED_COLUMNS
-    return None if unsuited or s.l1 else "periodic"  # its gains would escape L1
+    if data.is_sparse or _is_small(data) or data.sample_shape[0] > MOST_EMBEDDED_COLUMNS:
+        return None
+    return None if _is_linear(s) or s.l1 else "periodic"  # its gains would escape L1
 
 
 def _table_dropout(s: Settings, data: Facts) -> float:
-    return 0.0 if not _allows_noise(s) else 0.3 if _needs_brake(data) else 0.15
+    if not _allows_noise(s):
+        return 0.0
+    return 0.1 if not _is_classifier(s) else 0.3 if _needs_brake(data) else 0.2
 
 
 def _is_signal(data: Facts) -> bool:
@@ -85,15 +99,16 @@ def _is_long_signal(data: Facts) -> bool:
 
 def _random_shift(s: Settings, data: Facts) -> int:
     # A regression target may well be a position.
-    suits = _allows_noise(s) and hasattr(s, "class_weight") and not _is_signal(data)
+    suits = _allows_noise(s) and _is_classifier(s) and not _is_signal(data)
     return min(data.sample_shape[:2]) // 16 if suits else 0
 
 
 def _step_size(s: Settings, data: Facts) -> float:
-    """A schedule that never comes down must start lower. A linear model has further to go."""
-    comes_down = s.learning_rate != "constant"
-    speed_up = 4 if _is_linear(s) and s.solver != "sgd" else 1
-    return PEAK_STEP_SIZES[s.solver] * speed_up / (1 if comes_down else 4)
+    step = PEAK_STEP_SIZES[s.solver]
+    if s.solver != "sgd":
+        # A linear model's weights have far to go, and normalised layers' weights stay small.
+        step *= 3 if _is_linear(s) else 0.5 if s.batch_norm else 1
+    return step / 4 if s.learning_rate == "constant" else step
 
 
 def _tolerance(s: Settings, data: Facts) -> float | None:
@@ -106,13 +121,15 @@ def _early_stopping(s: Settings, data: Facts) -> bool:
 
 # Each rule may read the parameters that come before it.
 _TABLE_RULES: Rules = {
-    "hidden_layer_sizes": lambda s, data: (256, 256, 128) if _has_few_columns(data) else (256, 128),
+    "hidden_layer_sizes": lambda s, data: (256, 256, 128) if _wants_depth(data) else (256, 128),
     "scaling": _table_scaling,
     "embedding": _table_embedding,
     "batch_norm": lambda s, data: _allows_noise(s) and not (_needs_brake(data) or s.l1),
     "dropout": _table_dropout,
     "batch_size": lambda s, data: 16 * _clip(data.n_rows / 1024, 2, 16),
-    "max_iter": lambda s, data: _epochs(s, data, 4000, 200),
+    "max_iter": lambda s, data: _epochs(
+        s, data, 4000, 60 if _is_small(data) and not _is_linear(s) else 200
+    ),
 }
 _IMAGE_RULES: Rules = {
     "filters": _filters,
@@ -120,10 +137,10 @@ _IMAGE_RULES: Rules = {
     "head": lambda s, data: (
         "gap" if _is_long_signal(data) and s.hidden_layer_sizes == "auto" else "fc"
     ),
-    "hidden_layer_sizes": lambda s, data: (128,) if s.head == "fc" else (),
+    "hidden_layer_sizes": lambda s, data: (256,) if s.head == "fc" else (),
     "scaling": lambda s, data: "standard",
     "batch_norm": lambda s, data: _allows_noise(s),
-    "dropout": lambda s, data: 0.2 if _allows_noise(s) and s.head == "fc" else 0.0,
+    "dropout": lambda s, data: 0.3 if _allows_noise(s) and s.head == "fc" else 0.0,
     "random_shift": _random_shift,
     "batch_size": lambda s, data: 16 * _clip(data.n_rows / 1024, 1, 4),
     "max_iter": lambda s, data: _epochs(s, data, 3000, 150 if _is_signal(data) else 40),

@@ -8,6 +8,7 @@ from skdnn.inspection._statistics import LayerStatistics
 
 VANISHING_RATIO = 1e-3
 DEAD_SHARE = 0.5
+PRUNED_SHARE = 0.9  # a strong penalty switches off spare units, which does no harm
 SHIFT_LIMIT = 10.0  # healthy sigmoid layers reach 6
 MIN_SAMPLES = 20  # over fewer, live units look dead or constant by chance
 
@@ -41,7 +42,8 @@ def diagnose(
         return
     layers = [layer for layer in layers if layer.name != "embedding"]
     hidden = layers[:-1]
-    dead = [layer for layer in hidden if layer.dead_units > DEAD_SHARE]
+    tolerated = PRUNED_SHARE if _prunes(settings) else DEAD_SHARE
+    dead = [layer for layer in hidden if layer.dead_units > tolerated]
     if dead:
         yield _dead_units(dead, settings)
     # Nothing passes a layer that is wholly dead, in either direction, and that is the only fault.
@@ -56,13 +58,17 @@ def diagnose(
         yield _shifted_means(shifted, settings)
 
 
+def _prunes(settings: Settings) -> bool:
+    return settings.l1 > 0 or settings.l2 >= 1e-3
+
+
 def _dead_units(layers: list[LayerStatistics], settings: Settings) -> Finding:
     share = max(layer.dead_units for layer in layers)
     remedies = {
         f"a learning_rate_init below {settings.learning_rate_init:g}": settings.solver != "lbfgs",
         "activation='leaky_relu'": settings.activation != "leaky_relu",
         "scaling='standard'": settings.scaling is None,
-        f"an alpha below {settings.alpha:g}": bool(settings.l1 or settings.l2 >= 1e-3),
+        f"an alpha below {settings.alpha:g}": _prunes(settings),
     }
     evidence = f"up to {share:.0%} of a layer's units are zero for every sample"
     return _finding("dead_units", layers, evidence, remedies)

@@ -109,7 +109,8 @@ def layer_report(estimator: Any, X: ArrayLike, y: ArrayLike) -> LayerReport:
     Given 20 samples or more, a hidden layer is reported for
 
     - *vanishing gradients* if its gradient norm is under 1/1000 of the largest layer's;
-    - *dead units* if more than half of its units are zero for every sample;
+    - *dead units* if more than half of its units are zero for every sample, or 90% under L1 or an
+      `alpha` of 0.001 or more, which switch off spare units;
     - *shifted means* if its `mean_shift` is over 10.
 
     A layer that is wholly dead explains the other two, so then only dead units are reported.
