@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import exp, log, prod
+from math import exp, log, prod, sqrt
 from pathlib import Path
 
 LEARNING_RATE = 1e-3
@@ -71,6 +71,13 @@ class Workload:
         for n_outputs in (*self.hidden, 1 if self.classes == 2 else self.classes):
             yield (n_inputs, n_outputs), 1
             n_inputs = n_outputs
+
+    def initial_weights(self) -> Iterator[tuple[tuple[int, ...], float]]:
+        """Each layer's weight shape and deviation. They are skdnn's, so that losses compare."""
+        *hidden, last = (shape for shape, _ in self.layers())
+        for shape in hidden:
+            yield shape, sqrt(2 / prod(shape[:-1]))
+        yield last, sqrt(1 / last[0])
 
     @property
     def flops_per_row(self) -> int:

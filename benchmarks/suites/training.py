@@ -19,7 +19,10 @@ from benchmarks.workloads import SIGNAL
 
 
 def run(workers: Workers, settings: Settings) -> Iterator[Table]:
-    systems = ("skdnn", "bfloat16", *PEERS)
+    systems = ["skdnn", *PEERS]
+    # Without the instructions skdnn would use float32, and race itself.
+    if settings.among("bfloat16") and workers.call("bfloat16", "systems.fitting:has_bfloat16"):
+        systems.append("bfloat16")
     seven = compare(workers, settings, settings.standard.values(), systems, repeats=5, memory=True)
     signal = compare(workers, settings, [SIGNAL], systems, repeats=5, memory=True)
     limit = None

@@ -44,6 +44,12 @@ def arithmetic_limit(n_threads: int) -> float:
     return max(multiply_add_rate(n_threads) for _ in range(5))
 
 
+def has_bfloat16() -> bool:
+    from skdnn._engine import machine
+
+    return machine.active.has_bfloat16
+
+
 def _fit(model: Any, X: Any, y: np.ndarray) -> dict:
     model.fit(X, y)
     return {"loss": float(model.loss_), "epochs": int(model.n_iter_)}

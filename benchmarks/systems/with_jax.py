@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import prod, sqrt
 from typing import Any
 
 import jax
@@ -24,7 +23,7 @@ def train(workload: Workload) -> Callable[[], dict]:
     jax.clear_caches()
     X, y = map(jnp.asarray, load(workload))
     rng = np.random.default_rng(0)
-    initial = [_initial_layer(shape, rng) for shape, _ in workload.layers()]
+    initial = [_initial_layer(*layer, rng) for layer in workload.initial_weights()]
     start = jax.jit(lambda layers: (layers, OPTIMISER.init(layers)))
     epoch = _stepped_epoch(workload) if workload.filters else _scanned_epoch(workload)
 
@@ -62,8 +61,10 @@ def _stepped_epoch(workload: Workload) -> Callable:
     return epoch
 
 
-def _initial_layer(shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Array, Array]:
-    weights = rng.standard_normal(shape, dtype=np.float32) * sqrt(2 / prod(shape[:-1]))
+def _initial_layer(
+    shape: tuple[int, ...], deviation: float, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    weights = rng.standard_normal(shape, dtype=np.float32) * deviation
     return jnp.asarray(weights), jnp.asarray(np.zeros(shape[-1], np.float32))
 
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from math import prod, sqrt
 
 import torch
 from torch import Tensor
@@ -29,7 +28,7 @@ def train(workload: Workload) -> Callable[[], dict]:
 
     def run() -> dict:
         torch.manual_seed(0)
-        layers = [_initial_layer(shape) for shape, _ in workload.layers()]
+        layers = [_initial_layer(*layer) for layer in workload.initial_weights()]
         parameters = [tensor for layer in layers for tensor in layer]
         optimiser = torch.optim.Adam(parameters, lr=LEARNING_RATE, fused=True)
         for _ in range(workload.epochs):
@@ -46,9 +45,9 @@ def train(workload: Workload) -> Callable[[], dict]:
     return run
 
 
-def _initial_layer(shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+def _initial_layer(shape: tuple[int, ...], deviation: float) -> tuple[Tensor, Tensor]:
     *inputs, n_outputs = shape
-    weights = torch.empty(n_outputs, *inputs).normal_(std=sqrt(2 / prod(inputs)))
+    weights = torch.empty(n_outputs, *inputs).normal_(std=deviation)
     if weights.ndim == 4:
         weights = weights.permute(0, 3, 1, 2)  # channels stay last in memory
     return weights.requires_grad_(), torch.zeros(n_outputs, requires_grad=True)
