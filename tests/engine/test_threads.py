@@ -1,7 +1,9 @@
 """Neither the number of threads nor the rows beside a row change any bit."""
 
+import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +14,7 @@ from skdnn._engine.kernels.contracts import SolverKind
 from skdnn._engine.memory import zeros
 from skdnn._engine.predictor import Link
 from skdnn._engine.team import Team
+from skdnn._network import threads
 from skdnn._network.prediction import build_predictor, predict
 from skdnn._network.training import training_run
 from tests.engine.harness import LOG_LOSS, random_examples, random_model, random_rows
@@ -39,17 +42,21 @@ def build(name, n_rows):
     return model, random_rows(model, n_rows)
 
 
-def train(name, n_threads, bfloat16=False):
+def two_epochs(team):
+    return range(2)
+
+
+def train(name, n_threads, bfloat16=False, epochs=two_epochs):
     batch_size = NETWORKS[name][-1]
     model, X = build(name, batch_size + 2)  # the last batch leaves some threads without a row
     examples, moments = random_examples(model, X, weighted=True), zeros(2, len(model.buffer))
     options = {"batch_size": batch_size, "seed": 1, "n_threads": n_threads, "bfloat16": bfloat16}
     with training_run(model, examples, LOG_LOSS, **options) as run:
-        assert run.team.size == n_threads
+        assert run.team.size == (n_threads or threads.default_threads())
         rule = {"momentum": 0, "nesterov": False, "beta_1": 0.9, "beta_2": 0.99, "epsilon": 1e-8}
         penalties = {"l1": 1e-4, "l2": 1e-3, "weight_decay": 0.01}
         run.optimiser.configure(SolverKind.ADAM, moments, **rule, **penalties)
-        losses = [run.trainer.run_epoch(np.full(2, 1e-3), 2 * epoch, epoch) for epoch in range(2)]
+        losses = [run.trainer.run_epoch(np.full(2, 1e-3), 2 * i, i) for i in epochs(run.team)]
         losses.append(run.loss_function(examples)())
     assert np.isfinite(losses).all()
     return losses, model.buffer, moments
@@ -72,6 +79,30 @@ def test_bfloat16_gives_the_same_bits_on_any_team(name, instruction_set):
     if not instruction_set.has_bfloat16:
         pytest.skip("needs AVX-512 with BF16")
     assert_threads_agree(name, bfloat16=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity")
+def test_a_crowded_team_sheds_threads_and_gives_the_same_bits(monkeypatch):
+    monkeypatch.setattr(threads, "default_threads", lambda: 5)
+    cores, sizes = os.sched_getaffinity(0), []
+
+    def until_it_sheds_then_one_more(team):
+        while len(sizes) < 10_000 and sizes[-1:] in ([], [5]):
+            yield len(sizes)
+            sizes.append(team.active)
+        os.sched_setaffinity(0, cores)
+        time.sleep(0.5)  # the team forgets the crowd, and hires again
+        yield len(sizes)
+
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        crowded = train("dense", None, epochs=until_it_sheds_then_one_more)
+    finally:
+        os.sched_setaffinity(0, cores)
+    assert sizes[-1] < 5
+    alone = train("dense", 1, epochs=lambda team: range(len(sizes) + 1))
+    for actual, expected in zip(crowded, alone, strict=True):
+        np.testing.assert_array_equal(actual, expected)
 
 
 @pytest.mark.parametrize("name", NETWORKS)
