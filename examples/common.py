@@ -22,7 +22,6 @@ _TEXTBOOK: dict[str, Any] = {
     "alpha": 0.0,
     "learning_rate": "constant",
     "learning_rate_init": 0.003,
-    "beta_2": 0.999,
     "batch_size": 32,
     "early_stopping": False,
     "tol": None,

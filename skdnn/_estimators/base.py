@@ -55,7 +55,7 @@ class BaseNetwork(
     nesterovs_momentum: bool = True
     power_t: float = 0.5
     beta_1: float = 0.9
-    beta_2: float = 0.95
+    beta_2: float = 0.999
     epsilon: float = 1e-8
     max_fun: int = 15000
     shuffle: bool = True

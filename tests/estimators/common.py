@@ -24,7 +24,6 @@ _SMALL = {
     "dropout": 0.0,
     "batch_norm": False,
     "alpha": 0.0,
-    "beta_2": 0.999,
     "learning_rate": "constant",
     "learning_rate_init": 0.01,
     "batch_size": 16,
