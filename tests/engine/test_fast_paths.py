@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from skdnn._engine.kernels.contracts import LossKind
+from skdnn._engine.layers import sweep
+from skdnn._network.prediction import predict
 from skdnn._network.training import Objective
 from tests.engine import harness
 from tests.engine.harness import check, random_examples, random_model
@@ -43,6 +45,34 @@ def test_winograd_in_a_stack_with_many_rows(options):
     model = random_model((4, 16, 3), filters=(37,), convs_per_stage=3, **options)
     assert plan_of(model).count("WinogradConvolution") == 2
     check(model, 37, weighted=True)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((4, 7, 2), {"kernel_size": 7}),
+        ((2, 9, 3), {"kernel_size": (6, 2)}),
+        ((5, 29, 1), {"kernel_size": (7, 2), "strides": 2}),
+        ((3, 7, 2), {"kernel_size": (4, 2), "dilation": 3}),
+        ((3, 28, 1), {"kernel_size": (7, 3), "filters": (33, 35)}),  # Winograd's, on each point
+    ],
+    ids=str,
+)
+def test_kernel_rows_on_the_border_are_skipped(monkeypatch, shape, options):
+    model = random_model(shape, pooling=None, **{"filters": (17, 5)} | options)
+    check(model, 67)
+    examples = random_examples(model, 67)
+
+    def results():
+        outputs = predict(model, examples.X, np.float32, None)
+        return outputs, harness.engine_gradient(model, examples)[1]
+
+    outputs, gradient = results()
+    monkeypatch.setattr(sweep, "LEAST_SKIPPED_SHARE", 1)
+    plain_outputs, plain_gradient = results()
+    # The path depends on the number of rows, which must not change a prediction.
+    assert np.array_equal(outputs, plain_outputs)
+    assert not np.array_equal(gradient, plain_gradient), "The sums should run in another order."
 
 
 def test_a_first_layer_with_many_channels():
@@ -88,6 +118,7 @@ def test_narrow_output_layer(outputs, width, activation):
         ((20,), 400, (64, 50), {"activation": "relu"}),
         ((5, 7, 3), 5, (9,), {"filters": (16, 17, 32), "kernel_size": 2, "pooling": None}),
         ((5, 7, 16), 5, (), {"filters": (48, 16), "strides": 2, "pooling": None}),
+        ((3, 7, 16), 37, (), {"filters": (32, 16), "kernel_size": 7, "pooling": None}),
         ((6, 16, 1), 5, (), {"filters": (48, 64), "pooling": None}),
         ((6, 16, 1), 5, (), {"filters": (35, 32), "pooling": None}),
     ],

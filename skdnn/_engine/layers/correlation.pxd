@@ -1,4 +1,5 @@
 from skdnn._engine.kernels.contracts cimport Kernels, Product
+from skdnn._engine.layers.sweep cimport Sweep
 from skdnn._engine.memory cimport Block, Buffer
 
 
@@ -12,11 +13,13 @@ cdef class Correlation:
     cdef Buffer bordered
     cdef Py_ssize_t bordered_plane, bordered_corner, bordered_line
     cdef Py_ssize_t[::1] patch_corners, patch_steps, weight_rows
+    cdef Sweep output_sweep
 
     # The output's gradient, spread out by the strides, inside a border of zeros.
     cdef Buffer spread
     cdef Py_ssize_t spread_plane
     cdef Py_ssize_t[::1] spread_pixels, spread_corners, spread_steps, transposed_rows
+    cdef Sweep input_sweep
 
     cdef Product product(self, const Block* block) noexcept nogil
     cdef void forward(

@@ -2,6 +2,8 @@
 
 from skdnn._engine.memory cimport Capacity, Tensor
 
+import numpy as np
+
 from skdnn._engine.memory import offsets
 
 
@@ -40,6 +42,11 @@ cdef class Correlation:
             (kernel[0], dilation[0] * line), (kernel[1], dilation[1] * pixel), (input.channels, 1)
         )
         self.weight_rows = offsets((self.taps * input.channels, output.stride))
+        self.output_sweep = Sweep(
+            capacity, block_rows, output, self.patch_corners,
+            np.arange(output.height) * strides[0] - top, input.height - 1,
+            kernel[0], dilation[0], kernel[1] * input.channels,
+        )
         if not with_spread:
             return
 
@@ -65,6 +72,11 @@ cdef class Correlation:
             start=reach[0] * line + reach[1] * pixel,
         )
         self.transposed_rows = offsets((self.taps * output.channels, input.stride))
+        last = (output.height - 1) * strides[0]  # positions count up from this line of `spread`
+        self.input_sweep = Sweep(
+            capacity, block_rows, input, self.spread_corners, last - top - np.arange(input.height),
+            last, kernel[0], dilation[0], kernel[1] * output.channels,
+        )
 
     cdef Product product(self, const Block* block) noexcept nogil:
         """The forward product, without its arrays."""
@@ -84,7 +96,7 @@ cdef class Correlation:
         cdef Product product = self.product(block)
         product.a = self.bordered.of(block) + plane * self.bordered_plane
         product.b, product.bias, product.c = weights, bias, y
-        self.kernels.multiply(&product)
+        self.output_sweep.multiply(&product, block)
 
     cdef void add_weight_gradient(
         self, const Block* block, int plane, const float* dy, const Py_ssize_t* dy_rows,
@@ -96,7 +108,7 @@ cdef class Correlation:
         product.a_rows, product.a_steps = product.a_steps, product.a_rows
         product.b, product.b_steps, product.c = dy, dy_rows, gradient
         product.a_transposed = product.accumulate = True
-        self.kernels.multiply(&product)
+        self.output_sweep.add_weight_gradient(&product, block)
 
     cdef void transpose_tap(self, Py_ssize_t tap, const float* weights, float* out) noexcept nogil:
         self.kernels.transpose(
@@ -116,4 +128,4 @@ cdef class Correlation:
         product.b, product.b_steps = transposed, &self.transposed_rows[0]
         product.c, product.c_stride = dx, self.input_stride
         product.bfloat16 = self.bfloat16 and self.output_channels % 16 == 0
-        self.kernels.multiply(&product)
+        self.input_sweep.multiply(&product, block)
