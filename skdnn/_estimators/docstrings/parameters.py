@@ -87,7 +87,8 @@ n_threads : int or None
     ``OMP_NUM_THREADS``, joblib and ``threadpool_limits``.
 precision : {"float32", "bfloat16"}
     The precision of the products in training. Weights, sums and prediction stay float32. Without
-    AVX-512 BF16, ``"bfloat16"`` warns once and uses float32.
+    AVX-512 BF16, ``"bfloat16"`` warns once and uses float32. It gains on AMD Zen 4 and 5, and
+    can be slower than float32 on Intel processors.
 """
 
 _DENSE = """
