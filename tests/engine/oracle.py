@@ -148,6 +148,8 @@ def batch_norm(layer, x, scales, offsets, mean, variance, *, weights=None, distu
     share = 0
     if weights is not None and x[..., 0].size > 1:
         share, mean, variance = batch_statistics(x, weights)
+    if disturb is not undisturbed:  # a rounded mean leaves close values off centre
+        mean = mean.astype(np.float32)
     deviation = np.sqrt(variance + layer.epsilon)
     z = (x - mean) / deviation
 
