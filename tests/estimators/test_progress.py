@@ -1,13 +1,20 @@
 """verbose, and scikit-learn's callbacks."""
 
+import inspect
 import io
 import re
 import sys
 
 import pytest
+from sklearn import config_context
 from sklearn.pipeline import make_pipeline
 
 from tests.estimators.common import assert_same_model, data, partial_fit, small
+
+try:
+    from sklearn.callback import FitCallback, ScoringMonitor
+except ImportError:
+    FitCallback = object
 
 X, y = data()
 needs_callbacks = pytest.mark.skipif(
@@ -42,7 +49,7 @@ def test_a_terminal_gets_a_bar(monkeypatch):
     assert_same_model(model, small().fit(X, y), X)
 
 
-class Recorder:
+class Recorder(FitCallback):
     def __init__(self, stop_after=None):
         self.events, self.models, self.stop_after = [], [], stop_after
 
@@ -82,11 +89,43 @@ def test_a_callback_is_torn_down_after_partial_fit_and_after_a_failure():
     assert recorder.events.count("setup") == recorder.events.count("teardown") == 2
 
 
+def monitors_validation():
+    return "scoring_val" in inspect.signature(ScoringMonitor).parameters
+
+
+def accuracies(rows):
+    return [row["accuracy"] for row in rows if row["task_name"] == "epoch"]
+
+
 @needs_callbacks
 def test_scikit_learn_s_scoring_monitor_works_in_a_pipeline():
-    from sklearn.callback import ScoringMonitor
-
-    monitor = ScoringMonitor(scoring="accuracy")
+    monitor = ScoringMonitor(
+        **{"scoring_train" if monitors_validation() else "scoring": "accuracy"}
+    )
     pipeline = make_pipeline(small().set_callbacks(monitor)).fit(X, y)
-    scores = [row["accuracy"] for row in monitor.get_logs().data if row["task_name"] == "epoch"]
+    log = monitor.get_logs()
+    scores = accuracies(log.train_scores if monitors_validation() else log.data)
     assert (len(scores), scores[-1]) == (3, pipeline.score(X, y))
+
+
+@needs_callbacks
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_callback_need_not_want_the_weights_or_the_validation_set(routing):
+    recorder, weights = Recorder(), 1.0 + y
+    with config_context(enable_metadata_routing=routing):
+        model = small().set_callbacks(recorder)
+        model.fit(X, y, sample_weight=weights, X_val=X, y_val=y, sample_weight_val=weights)
+        model.partial_fit(X, y, sample_weight=weights)
+    assert recorder.events.count("end epoch") == 4
+
+
+@needs_callbacks
+def test_the_validation_set_is_routed_to_a_scoring_monitor():
+    if not monitors_validation():
+        pytest.skip("needs scikit-learn 1.10")
+    with config_context(enable_metadata_routing=True):
+        monitor = ScoringMonitor(scoring_val="accuracy")
+        monitor.set_on_fit_task_end_request(X_val=True, y_val=True)
+        model = small(scoring="accuracy").set_callbacks(monitor)
+        model.fit(X[:40], y[:40], X_val=X[40:], y_val=y[40:])
+    assert accuracies(monitor.get_logs().val_scores) == list(model.validation_scores_)
