@@ -12,6 +12,7 @@ OPTIONS = {name: {"activation": name} for name in ELEMENTWISE_ACTIVATIONS} | {
     "dropout": {"dropout": 0.2},
     "batch_norm": {"batch_norm": True},
 }
+REPEATS = 15  # with few, a busy host's noise is larger than the differences
 
 # An idle weight's first moment turns denormal in about 1,000 steps and its second in about
 # 80,000, which only the quickest workload can reach.
@@ -36,7 +37,7 @@ def _costs(workers: Workers, settings: Settings) -> Table:
             option: Entry("skdnn", "fitting:train", (workload, "skdnn", OPTIONS[option]))
             for option in ["relu", *chosen]
         }
-        results = race(workers, name, entries, settings.repeats or 3)
+        results = race(workers, name, entries, settings.repeats or REPEATS)
         table.rows += [
             {
                 "Workload": name,
