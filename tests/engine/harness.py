@@ -29,7 +29,6 @@ TEXTBOOK = {
     "batch_norm": False,
     "alpha": 0.0,
     "learning_rate": "constant",
-    "beta_2": 0.999,
     "early_stopping": False,
     "tol": None,
 }

@@ -12,7 +12,7 @@ import numpy as np
 
 from skdnn._engine.memory import offsets
 
-# Short of either, one product over all the lines is faster.
+# Short of either, copying lines and the smaller products can cost as much as the skipping saves.
 LEAST_SKIPPED_SHARE = 0.2
 LEAST_PRODUCT_ROWS = 24
 
