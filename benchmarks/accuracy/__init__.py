@@ -1,1 +1,1 @@
-"""How well skdnn's defaults predict, beside the defaults of scikit-learn's estimators."""
+"""How well skdnn's defaults predict, beside those of scikit-learn and CatBoost."""

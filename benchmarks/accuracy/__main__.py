@@ -1,4 +1,4 @@
-"""Score skdnn's defaults beside scikit-learn's and print the results as Markdown tables."""
+"""Score skdnn's defaults beside its peers' and print the results as Markdown tables."""
 
 import argparse
 import ast
@@ -6,18 +6,32 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.accuracy import images, tables, toys
+from benchmarks.accuracy import cardinality, images, intervals, latency, raw, tables, text, toys
 from benchmarks.accuracy.settings import Settings
 from benchmarks.harness.command import absolute_path, parse, positive_int, run_suites
 
-SUITES = {"tables": tables.run, "images": images.run, "toys": toys.run}
-SYSTEMS = ("skdnn", "mlp", "boosting", "forest", "logistic", "pytorch")
+SUITES = {
+    "tables": tables.run,
+    "raw": raw.run,
+    "small": raw.run_small,
+    "intervals": intervals.run,
+    "text": text.run,
+    "cardinality": cardinality.run,
+    "latency": latency.run,
+    "images": images.run,
+    "toys": toys.run,
+}
+SYSTEMS = ("skdnn", "mlp", "boosting", "forest", "catboost", "linear", "logistic", "pytorch")
 
 
 def folder(text: str) -> Path:
     if not Path(text).is_dir():
         raise argparse.ArgumentTypeError(f"there is no folder {text}")
     return absolute_path(text)
+
+
+def scores_file(text: str) -> Path:
+    return folder(str(Path(text).parent)) / Path(text).name
 
 
 def assignment(text: str) -> tuple[str, Any]:
@@ -33,7 +47,7 @@ def assignment(text: str) -> tuple[str, Any]:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.accuracy", description=__doc__)
     add = parser.add_argument
-    add("folder", type=folder, help="holds .npz files of X_train, y_train, X_test and y_test")
+    add("folder", type=folder, help="holds .npz files, and Parquet files in raw/")
     add("--seeds", type=positive_int, default=3, metavar="N", help="default: %(default)s")
     add(
         "--set",
@@ -46,6 +60,7 @@ def main() -> int:
         help="parameters for skdnn",
     )
     add("--validate", action="store_true", help="score on 25%% of the training rows, held out")
+    add("--peers", type=scores_file, metavar="FILE", help="keep the peers' scores in this CSV file")
     return run_suites(SUITES, Settings, **parse(parser, SUITES, SYSTEMS, default="all"))
 
 

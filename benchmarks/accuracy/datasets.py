@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from benchmarks.data import read_fashion_mnist
 
 ARRAYS = ("X_train", "y_train", "X_test", "y_test")
 TABLE_TASKS = ("classification", "regression")
+
+Split = tuple[Any, np.ndarray, Any, np.ndarray]  # X and y to fit on, then X and y to score on
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,13 @@ def split(dataset: Dataset, validate: bool, seed: int) -> tuple[np.ndarray, ...]
     if not validate:
         return X, y, X_test, y_test
     # Another split for each seed makes it harder to tune to one split's luck.
-    held_out, kept = np.split(np.random.default_rng(seed).permutation(len(X)), [len(X) // 4])
+    held_out, kept = hold_out(len(X), seed)
     return X[kept], y[kept], X[held_out], y[held_out]
+
+
+def hold_out(rows: int, seed: int) -> list[np.ndarray]:
+    """The numbers of a quarter of the rows, then those of the rest."""
+    return np.split(np.random.default_rng(seed).permutation(rows), [rows // 4])
 
 
 @lru_cache(maxsize=1)

@@ -13,6 +13,7 @@ class Settings(Selection):
     seeds: int
     params: list[tuple[str, Any]]  # for skdnn
     validate: bool
+    peers: Path | None  # in place of the project's file of peers' scores
 
     def caption(self, held_out: bool = True) -> str:
         """Says how a table was made, so that a tuning run cannot pass for the defaults."""
@@ -20,7 +21,8 @@ class Settings(Selection):
         if held_out:
             rows = "a held-out quarter of the training rows" if self.validate else "the test rows"
             sentences.append(f"Scored on {rows}.")
-        if self.params:
-            changes = ", ".join(f"{name}={value!r}" for name, value in self.params)
-            sentences.append(f"skdnn ran with `{changes}`.")
-        return " ".join(sentences)
+        return " ".join(sentences + self.changes())
+
+    def changes(self) -> list[str]:
+        changes = ", ".join(f"{name}={value!r}" for name, value in self.params)
+        return [f"skdnn ran with `{changes}`."] if changes else []

@@ -1,8 +1,8 @@
-"""Classification and regression on raw tables, each system on one core."""
+"""Classification and regression on numeric tables, each system on one core."""
 
 import sys
 from collections.abc import Iterator
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 
 from benchmarks.accuracy.datasets import TABLE_TASKS, find
 from benchmarks.accuracy.settings import Settings
@@ -14,6 +14,8 @@ ERROR_FLOOR = 0.01  # keeps a nearly solved set from ruling the geometric mean
 MEASURES = {
     "error": ("error", LOSS),
     "log_loss": ("log loss", LOSS),
+    "coverage": ("coverage", "{:.1%}"),
+    "pinball": ("pinball loss", LOSS),
     "seconds": ("fit time on one core", SECONDS),
 }
 
@@ -32,9 +34,13 @@ def run(workers: Workers, settings: Settings) -> Iterator[Table]:
                 args = (system, dataset, settings)
                 if score := workers.call(system, "accuracy.scoring:held_out", *args, one_core=True):
                     scores.setdefault(dataset.name, {})[SYSTEMS[system].label] = score
-        for measure in MEASURES:
-            if scores and (task, measure) != ("regression", "log_loss"):
-                yield _table(task, measure, scores, settings)
+        yield from score_tables(task, scores, settings).values()
+
+
+def score_tables(task: str, scores: Scores, settings: Settings) -> dict[str, Table]:
+    """A table for each measure that some system has."""
+    taken = {key for by_system in scores.values() for score in by_system.values() for key in score}
+    return {key: _table(task, key, scores, settings) for key in MEASURES if key in taken}
 
 
 def _table(task: str, measure: str, scores: Scores, settings: Settings) -> Table:
@@ -43,13 +49,15 @@ def _table(task: str, measure: str, scores: Scores, settings: Settings) -> Table
     formats = {"Set": TEXT} | dict.fromkeys(labels, style)
     table = Table(f"{task}_{measure}", f"{task.capitalize()}: {words}", formats)
     for name, by_system in scores.items():
-        cells = {label: score[measure] for label, score in by_system.items()}
-        runs = {label: [r[measure] for r in score["runs"]] for label, score in by_system.items()}
+        cells = {label: score[measure] for label, score in by_system.items() if measure in score}
+        runs = {label: [r[measure] for r in s.get("runs", [])] for label, s in by_system.items()}
         table.rows.append({"Set": name, **cells, "by_seed": runs})
 
     heading, combine = {
         "error": ("Score", lambda errors: geometric_mean(e + ERROR_FLOOR for e in errors)),
         "log_loss": ("Geometric mean", lambda x: geometric_mean(x) if all(x) else 0.0),
+        "coverage": ("Mean", fmean),
+        "pinball": ("Geometric mean", geometric_mean),
         "seconds": ("Total", sum),
     }[measure]
     # A system that failed on a set gets no summary: one over fewer sets would not compare.

@@ -36,11 +36,13 @@ def run(workers: Workers, settings: Settings) -> Iterator[Table]:
 def _measures(workers: Workers, settings: Settings, system: str, toy: str, **params: Any) -> dict:
     args = (system, toy, dict(settings.params) | params, settings.seeds)
     score = workers.call(system, "accuracy.scoring:cross_validated", *args, one_core=True)
-    if not score:
-        return {}
+    return cells(score) if score else {}
+
+
+def cells(score: dict) -> dict:
     return {
         "Accuracy": 1 - score["error"],
         "Log loss": score["log_loss"],
-        "Fit time": score["seconds"],
-        "Warnings": score["warnings"],
+        "Fit time": score.get("seconds"),
+        "Warnings": score.get("warnings"),
     }

@@ -21,6 +21,7 @@ FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fa
 class Selection:
     only: list[str]
     systems: list[str]
+    named_systems: list[str]  # those given to --systems; empty by default
     fashion_mnist: Path
 
     def wants(self, *names: str) -> bool:
@@ -80,7 +81,7 @@ def parse(
             parser.error(f"--systems {system} needs {missing}, not installed")
         else:
             print(f"Leaving out {system}: it needs {missing}.", file=sys.stderr)
-    return values | {"systems": installed}
+    return values | {"systems": installed, "named_systems": values["systems"] or []}
 
 
 def run_suites(

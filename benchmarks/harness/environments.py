@@ -27,6 +27,8 @@ SYSTEMS = {
     "onnxruntime": System("ONNX Runtime", ("onnxruntime", "onnx", "skdnn")),
     "boosting": System("HistGradientBoosting", ("sklearn",)),
     "forest": System("RandomForest", ("sklearn",)),
+    "catboost": System("CatBoost", ("catboost",)),
+    "linear": System("Linear", ("sklearn",)),
     "logistic": System("LogisticRegression", ("sklearn",)),
 }
 

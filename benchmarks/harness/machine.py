@@ -9,7 +9,7 @@ from typing import Any
 
 from benchmarks.harness.environments import usable_cores
 
-PACKAGES = ("skdnn", "scikit-learn", "numpy", "torch", "jax", "onnxruntime")
+PACKAGES = ("skdnn", "scikit-learn", "numpy", "torch", "jax", "onnxruntime", "catboost")
 
 
 def describe() -> dict[str, Any]:

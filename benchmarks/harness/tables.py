@@ -5,6 +5,7 @@ from typing import Any
 
 SECONDS = "{:.3f} s"
 RATIO = "{:.2f}×"
+FINE_RATIO = "{:.3f}×"
 MEGABYTES = "{:.1f} MB"
 LOSS = "{:.4f}"
 TEXT = "{}"
