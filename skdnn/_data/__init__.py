@@ -1,0 +1,1 @@
+"""X and y as people hold them, to arrays."""

@@ -1,0 +1,41 @@
+"""Reads a column as numbers of one kind."""
+
+from datetime import tzinfo
+from typing import Any
+
+import numpy as np
+
+from skdnn._data.columns.cells import Kind, measure, read_cell
+from skdnn._data.columns.column import Column
+from skdnn._data.columns.messages import quote
+from skdnn._data.columns.spelling import parse
+
+
+def kinds_in(column: Column, parses_text: bool) -> set[Kind]:
+    """The kinds of value that the column holds, apart from gaps."""
+    if measures := column.measures():
+        return set() if np.isnan(measures.values).all() else {measures.kind}
+    readings = map(read_cell, column.cells().values)
+    kinds = {parse(v)[0] if parses_text and isinstance(v, str) else kind for kind, v in readings}
+    return kinds - {"missing"}
+
+
+def measure_column(column: Column, kind: Kind, zone: tzinfo | None = None) -> np.ndarray:
+    """`cells.measure` for each row. A cell of another kind is an error."""
+    whole = column.measures()
+    if whole and whole.kind == kind and (zone is None or whole.zone in (None, str(zone))):
+        return whole.values
+    values, codes = column.cells()
+    return np.array([_measure_cell(cell, kind, zone) for cell in values], np.float64)[codes]
+
+
+def _measure_cell(cell: Any, expected: Kind, zone: tzinfo | None) -> float:
+    kind, value = read_cell(cell)
+    if isinstance(value, str):
+        kind, value = parse(value)
+    if kind not in (expected, "missing"):
+        raise ValueError(
+            f"{quote(cell)} is not a {expected}, but the column held {expected}s in training. "
+            f"Convert it, or mark it as missing."
+        )
+    return measure(value, zone)

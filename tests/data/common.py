@@ -1,0 +1,68 @@
+"""Tables and shorthands for the tests of the column encoder."""
+
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+
+from skdnn._data.columns import learn_encoder
+
+PARIS = ZoneInfo("Europe/Paris")
+
+
+def learn(X, categorical_features="from_dtype", targets=None, weights=None, seed=0):
+    targets = np.arange(len(X)) % 2 if targets is None else targets
+    return learn_encoder(X, categorical_features, targets, weights, seed)
+
+
+def frame(values, dtype=None):
+    return pd.DataFrame({"c": pd.Series(values, dtype=dtype)})
+
+
+def mixed_columns(n_rows=300):
+    """Lists of Python values of every kind, each with gaps."""
+    rng = np.random.default_rng(0)
+    makers = {
+        "real": lambda k: k / 7,
+        "whole": lambda k: k,
+        "flag": lambda k: k % 3 == 0,
+        "price": lambda k: Decimal(k) / 4,
+        "colour": lambda k: ["red", "green", "blue"][k % 3],
+        "city": lambda k: f"city {k % 40}",
+        "day": lambda k: date(1969, 1, 1) + timedelta(k),
+        "moment": lambda k: datetime(2020, 1, 1) + k * timedelta(hours=7, microseconds=3),
+        "local": lambda k: datetime(2020, 1, 1, 4 + k % 20, tzinfo=PARIS) + timedelta(k),
+        "wait": lambda k: timedelta(minutes=k - 100),
+        "opens": lambda k: time(k % 24, k % 60),
+        "empty": lambda k: None,
+    }
+    return {
+        name: [make(k) if k % 11 else None for k in rng.integers(1000, size=n_rows).tolist()]
+        for name, make in makers.items()
+    }
+
+
+def _rows(columns):
+    return list(zip(*columns.values(), strict=True))
+
+
+def _polars(columns):
+    return pl.from_arrow(pa.table(columns))  # older constructors turn every time zone into UTC
+
+
+CONTAINERS = {
+    "pandas": pd.DataFrame,
+    "objects": lambda columns: pd.DataFrame(columns, dtype=object),
+    "nullable": lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    "categories": lambda columns: pd.DataFrame(columns).astype({"city": "category"}),
+    "arrow-backed": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
+    "polars": _polars,
+    "polars categories": lambda columns: _polars(columns).cast({"city": pl.Categorical}),
+    "pyarrow": pa.table,
+    "array": lambda columns: np.array(_rows(columns), dtype=object),
+    "rows": _rows,
+}
