@@ -1,25 +1,42 @@
 """Models saved by earlier releases go on loading, predicting and training."""
 
+import json
 import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 
 from skdnn._estimators.saving import FORMAT_VERSION
-from tests.export.networks import CASES, outputs
+from skdnn.inspection import layer_report
+from tests.export.networks import CASES, LABELS, outputs, samples
+from tests.export.records import can_stream, plain, read_model, samples_of
 
 FOLDER = Path(__file__).parent
-PATHS = sorted(FOLDER.glob("version_*/*.pickle"))
+PATHS = sorted([*FOLDER.glob("version_*/*.pickle"), *FOLDER.glob("version_*/*.skops")])
 
 pytestmark = pytest.mark.filterwarnings("error")
 each_fixture = pytest.mark.parametrize("path", PATHS, ids=lambda x: f"{x.parent.name}-{x.stem}")
+# A few iterations are too few for L-BFGS, and a few dozen epochs for early stopping.
+may_not_converge = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
 def load(path):
-    with np.load(path.with_suffix(".npz")) as arrays:
-        return pickle.loads(path.read_bytes()), dict(arrays)
+    saved = {}
+    for suffix in (".npz", ".details.npz"):
+        with np.load(path.with_suffix(suffix)) as arrays:
+            saved |= arrays
+    saved |= json.loads(saved.pop("description").item())
+    return read_model(path), saved | {"X": samples_of(saved)}
+
+
+def assert_includes(actual, expected):
+    """Later releases may add entries."""
+    actual = plain(actual)
+    assert {name: actual[name] for name in expected if name in actual} == expected
 
 
 def test_every_version_has_fixtures():
@@ -30,21 +47,93 @@ def test_every_version_has_fixtures():
 @each_fixture
 def test_predicts_as_when_it_was_saved(path):
     estimator, saved = load(path)
-    assert_allclose(outputs(estimator, saved["X"]), saved["outputs"], rtol=1e-5, atol=1e-5)
+    actual = outputs(estimator, saved["X"])
+    assert (actual.shape, actual.dtype) == (saved["outputs"].shape, saved["outputs"].dtype)
+    assert_allclose(actual, saved["outputs"], rtol=1e-5, atol=1e-5)
     if hasattr(estimator, "classes_"):
         assert_array_equal(estimator.predict(saved["X"]), saved["predictions"], strict=True)
 
 
 @each_fixture
-def test_carries_on_training(path):
+def test_transforms_as_when_it_was_saved(path):
+    estimator, saved = load(path)
+    assert_allclose(estimator.transform(saved["X"]), saved["features"], rtol=1e-5, atol=1e-5)
+
+
+@each_fixture
+def test_keeps_its_parameters_and_attributes(path):
+    estimator, saved = load(path)
+    expected = saved["attributes"]
+    assert_includes(estimator.get_params(), saved["parameters"])
+    assert_includes(estimator.resolved_params_, expected.pop("resolved_params_"))
+    assert_includes({name: getattr(estimator, name) for name in expected}, expected)
+    if "feature_importances" in saved:
+        assert_allclose(estimator.feature_importances_, saved["feature_importances"], rtol=1e-6)
+
+
+@each_fixture
+def test_keeps_the_names_of_its_layers(path):
+    estimator, saved = load(path)
+    report = layer_report(estimator, saved["X"], saved["y"])
+    assert [layer.name for layer in report.layers] == saved["layer_names"]
+
+
+@each_fixture
+def test_can_be_saved_again(path):
+    estimator, saved = load(path)
+    again = pickle.loads(pickle.dumps(estimator))
+    assert_array_equal(outputs(again, saved["X"]), outputs(estimator, saved["X"]))
+
+
+@each_fixture
+def test_carries_on_with_partial_fit(path):
     estimator, saved = load(path)
     X, y, earlier_losses = saved["X"], saved["y"], list(estimator.loss_curve_)
-    estimator.partial_fit(X, y)
+    assert hasattr(estimator, "partial_fit") == (estimator.solver != "lbfgs")
+    if not can_stream(estimator):
+        return
+    before = outputs(estimator, X)
+    estimator.partial_fit(X, y, sample_weight=saved.get("sample_weight"))
+    assert estimator.loss_curve_[:-1] == earlier_losses
+    assert not np.array_equal(outputs(estimator, X), before)
     if "outputs_an_epoch_later" in saved:
         assert_allclose(outputs(estimator, X), saved["outputs_an_epoch_later"], atol=1e-4)
-    estimator.set_params(warm_start=True, max_iter=30).fit(X, y)
-    assert estimator.loss_curve_[:-31] == earlier_losses
-    assert np.mean(estimator.loss_curve_[-5:]) < earlier_losses[-1]
+
+
+@may_not_converge
+@each_fixture
+def test_carries_on_with_a_warm_start(path):
+    estimator, saved = load(path)
+    X, y, earlier_losses = saved["X"], saved["y"], list(estimator.loss_curve_)
+    estimator.set_params(warm_start=True, max_iter=2).fit(X, y, saved.get("sample_weight"))
+    if "outputs_after_a_warm_start" in saved:
+        assert_allclose(outputs(estimator, X), saved["outputs_after_a_warm_start"], atol=1e-4)
+    estimator.set_params(max_iter=max(30, 3 * len(earlier_losses)), early_stopping=False)
+    estimator.fit(X, y, saved.get("sample_weight"))
+    assert estimator.loss_curve_[: len(earlier_losses)] == earlier_losses
+    assert np.mean(estimator.loss_curve_[-5:]) < np.mean(
+        earlier_losses[-1 - len(earlier_losses) // 5 :]
+    )
+    assert_includes(estimator.resolved_params_, choices_of(saved))
+
+
+def choices_of(saved):
+    """What each "auto" stood for, whatever the rules are now."""
+    resolved = saved["attributes"]["resolved_params_"]
+    return {name: resolved[name] for name in resolved.keys() - {"max_iter", "early_stopping"}}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("version_*/unfitted.pkl")), ids=lambda x: x.parent.name
+)
+def test_unfitted_estimator_keeps_its_parameters_and_fits(path):
+    estimator, X = read_model(path), samples(5)
+    assert_includes(estimator.get_params(), json.loads(path.with_suffix(".json").read_text()))
+    with pytest.raises(NotFittedError):
+        estimator.predict(X)
+    assert_array_equal(
+        outputs(estimator.fit(X, LABELS), X), outputs(clone(estimator).fit(X, LABELS), X)
+    )
 
 
 @pytest.mark.parametrize("name", CASES)
