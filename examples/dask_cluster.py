@@ -40,18 +40,18 @@ def main(epochs: int) -> None:
 
 if __name__ == "__main__":  # the workers import this file
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only check that it runs")
+    parser.add_argument("--quick", action="store_true", help="use threads, not processes")
     quick = parser.parse_args().quick
     with (
         LocalCluster(
             host="127.0.0.1",
             protocol="tcp://",
             n_workers=2,
-            processes=not quick,  # starting them takes longer than a quick run does
+            processes=not quick,  # starting them takes longer than the fits do
             threads_per_worker=1,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its health checks still listen
         ) as cluster,
         Client(cluster),
     ):
-        main(epochs=1 if quick else 15)
+        main(epochs=15)

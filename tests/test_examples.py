@@ -1,4 +1,4 @@
-"""Runs every example at its reduced size."""
+"""Runs every example, and holds those that the gallery reports on to its findings."""
 
 import gzip
 import re
@@ -8,20 +8,105 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 WITHOUT_PICTURES = {"common", "dask_cluster", "fashion_mnist", "quickstart"}
 WITH_PICTURES = sorted({path.stem for path in EXAMPLES.glob("*.py")} - WITHOUT_PICTURES)
+
+YES, NO, UNSURE = {"holds"}, {"DOES NOT HOLD"}, {"NOT SHOWN"}
+# Each example's verdicts at full size, in order. Two are allowed where the t statistic is so near
+# its threshold that another processor's rounding could carry it across.
+VERDICTS = {
+    "cross_entropy": [
+        ("Cross-entropy is faster at step 0.1", YES),
+        ("Cross-entropy is faster at step 1", YES),
+        ("Cross-entropy is faster at step 10", NO),
+        ("It is faster with each at its best step", YES),
+    ],
+    "heads": [
+        ("The fully connected head overfits", YES),
+        ("Dropout lowers its test error", UNSURE | YES),
+        ("GAP lowers the test error", NO | UNSURE),
+        ("GAP has under a fifth of the weights", YES),
+    ],
+    "l1_and_l2": [
+        ("L1 is sparser than L2", YES),
+        ("L2 shrinks the weights", YES),
+        ("A weak l1 overfits", YES),
+        ("A strong l1 underfits", YES),
+        ("l1 at 0.001 beats a weak one", UNSURE),
+        ("A weak l2 overfits", YES),
+        ("A strong l2 underfits", YES),
+        ("l2 at 0.001 beats a weak one", UNSURE),
+    ],
+    "linear_depth": [
+        ("Identity's logits stay linear", YES),
+        ("Its depth gains under a point", YES),
+        ("ReLU's depth lowers the error", YES),
+    ],
+    "mean_shift": [
+        ("ReLU's mean is positive", YES),
+        ("elu lowers the mean", YES),
+        ("elu lowers it beside the variation", YES),
+        ("relu + norm lowers the mean", YES),
+        ("relu + norm lowers it beside the variation", YES),
+    ],
+    "pooling": [
+        ("Lower with max pooling", YES),  # parameters
+        ("Lower with average pooling", YES),
+        ("Lower with max pooling", UNSURE),  # overfitting
+        ("Lower with average pooling", UNSURE),
+        ("Lower with max pooling", YES),  # changes under a shift
+        ("Lower with average pooling", UNSURE),
+        ("Lower with max pooling", UNSURE),  # changes under a turn
+        ("Lower with average pooling", UNSURE),
+    ],
+    "prelu_and_rrelu": [
+        ("PReLU's gap is wider than RReLU's", UNSURE),
+        ("PReLU's test error is higher", UNSURE),
+    ],
+    "rectifiers": [
+        ("ReLU converges faster", YES),
+        ("ReLU is sparser", YES),
+        ("ReLU overfits less", YES),
+        ("leaky_relu keeps more units learning", YES),
+        ("prelu keeps more units learning", YES),
+        ("rrelu keeps more units learning", YES),
+    ],
+    "vanishing_gradients": [
+        ("Sigmoid's shrink over 100 times", YES),
+        ("ReLU's keep over half their size", YES),
+    ],
+}
+# Bounds on the figure that follows a pattern, where no firm verdict would show a failure to learn.
+FIGURES = {
+    "diagnosis": [(r"No faults found.*With step 0.1:.*Dead units in .*? up to", 90, 100)],
+    "feature_maps": [
+        (r"Negative values.*?convolution", 35, 47),
+        (r"Zeros.*?pooling", 24, 35),
+        (r"network drawn:", 0, 7),
+    ],
+    "grid_search": [(r"Accuracy:", 0.975, 1), (r"cross-validation,", 0.975, 1)],
+    "heads": [
+        (r"Test error.*?fc", 5, 6),
+        (r"Test error.*?dropout", 3, 5),
+        (r"Test error.*?gap", 6, 9),
+    ],
+    "prelu_and_rrelu": [(r"Test error.*?prelu", 7, 10), (r"Test error.*?rrelu", 7, 10)],
+}
 
 
 @pytest.fixture
 def run(monkeypatch, capsys):
     """In this process, since importing the libraries takes longer than most examples do."""
 
-    def run(name, *arguments):
+    def run(name, *arguments, quick=True):
         monkeypatch.syspath_prepend(EXAMPLES)
-        monkeypatch.setattr(sys, "argv", [name, "--quick", *map(str, arguments)])
-        runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+        monkeypatch.setattr(sys, "argv", [name, *["--quick"] * quick, *map(str, arguments)])
+        # On a busy machine, BLAS's waiting threads make small fits several times slower.
+        with threadpool_limits(1):
+            runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
         return capsys.readouterr().out
 
     return run
@@ -36,17 +121,25 @@ def plt():
 
 
 @pytest.mark.parametrize("name", WITH_PICTURES)
-def test_prints_figures_and_draws_them(name, run, plt, monkeypatch):
+def test_prints_the_gallerys_findings_and_draws_them(name, run, plt, monkeypatch):
     shown = []
     monkeypatch.setattr(plt, "show", lambda: shown.append(plt.gcf()))
-    output = run(name)
+    output = run(name, quick=False)  # two epochs on two seeds would show nothing
+    assert name in VERDICTS | FIGURES
+    found = re.findall(r"^ *(.+?): (holds|DOES NOT HOLD|NOT SHOWN)", output, re.MULTILINE)
+    for (claim, verdict), (expected, allowed) in zip(found, VERDICTS.get(name, []), strict=True):
+        assert claim == expected and verdict in allowed, output
+    for pattern, low, high in FIGURES.get(name, []):
+        figure = re.search(pattern + r" +([\d.]+)", output, re.DOTALL)
+        assert figure and low <= float(figure[1]) <= high, output
     assert re.search(r"\d\.\d", output) and not re.search(r"\bnan\b", output)
     assert sum(ax.has_data() for ax in shown[0].axes) >= 2
     assert f"examples/{name}.py" in (EXAMPLES.parent / "docs/gallery.md").read_text("utf-8")
 
 
-def test_saves_the_picture(run, plt, tmp_path):
-    run("mean_shift", "--save", tmp_path / "picture.png")
+@pytest.mark.parametrize("name", ["grid_search", "rectifiers"])
+def test_a_quick_run_saves_the_picture(name, run, plt, tmp_path):
+    run(name, "--save", tmp_path / "picture.png")
     assert plt.imread(tmp_path / "picture.png").std() > 0
 
 
@@ -89,4 +182,4 @@ def test_fashion_mnist_falls_back_on_openml(run, monkeypatch):
 def test_dask_cluster(run):
     pytest.importorskip("dask_ml")
     scores = re.findall(r"(?:Search|Bagging|Stream): +(\d\.\d+)", run("dask_cluster"))
-    assert len(scores) == 3 and min(map(float, scores)) > 0.15
+    assert len(scores) == 3 and min(map(float, scores)) > 0.93
