@@ -1,11 +1,11 @@
 """Neural networks as scikit-learn estimators."""
 
-from skdnn import inspection
+from skdnn import inspection, layers
 from skdnn._config import show_config
 from skdnn._estimators.cnn import CNNClassifier, CNNRegressor
 from skdnn._estimators.dnn import DNNClassifier, DNNRegressor
 from skdnn._estimators.docstrings import compose_docstring
-from skdnn._onnx import to_onnx
+from skdnn._export import to_onnx
 from skdnn._version import __version__
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "DNNRegressor",
     "__version__",
     "inspection",
+    "layers",
     "show_config",
     "to_onnx",
 ]

@@ -1,7 +1,7 @@
 """Reports how skdnn runs on this machine."""
 
 from skdnn._engine import machine
-from skdnn._network.threads import default_threads
+from skdnn._plan.threads import default_threads
 from skdnn._version import __version__
 
 

@@ -13,8 +13,8 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import skdnn
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from skdnn._network import limits
-from skdnn._network.activations import ACTIVATIONS
+from skdnn._graph import limits
+from skdnn._graph.activations import ACTIVATIONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

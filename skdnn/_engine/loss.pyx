@@ -14,7 +14,7 @@ cdef class Loss:
     def __init__(self, Network network, LossKind kind, label_smoothing, targets, sample_weights):
         self.network, self.kind, self.label_smoothing = network, kind, label_smoothing
         self.targets, self.sample_weights = targets, sample_weights
-        capacity, output, n_samples = network.capacity, network.output, network.source.n_samples
+        capacity, output, n_samples = network.capacity, network.output, network.n_samples
         is_softmax = kind in (LossKind.SOFTMAX_LOG_LOSS, LossKind.SOFTMAX_SQUARED_ERROR)
         if targets.shape != (n_samples, 1 if is_softmax else output.channels) or (
             sample_weights is not None and len(sample_weights) != n_samples

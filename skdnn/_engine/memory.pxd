@@ -1,4 +1,5 @@
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
 
 from skdnn._engine.machine cimport InstructionSet
 
@@ -29,6 +30,21 @@ cdef inline Py_ssize_t shard_start(const Chunk* chunk, int shard) noexcept nogil
     return chunk.first + chunk.rows * shard // chunk.n_shards
 
 
+cdef inline void copy_pixels(
+    float* target, Py_ssize_t target_stride, const float* source, Py_ssize_t source_stride,
+    Py_ssize_t pixels, Py_ssize_t channels,
+) noexcept nogil:
+    """The target's padding is left alone."""
+    cdef Py_ssize_t pixel
+    if target_stride == source_stride == channels:
+        memcpy(target, source, pixels * channels * sizeof(float))
+        return
+    for pixel in range(pixels):
+        memcpy(
+            target + pixel * target_stride, source + pixel * source_stride, channels * sizeof(float)
+        )
+
+
 cdef class Capacity:
     cdef readonly InstructionSet instruction_set
     cdef readonly Py_ssize_t rows, threads, shards
@@ -47,8 +63,8 @@ cdef class Buffer:
 
 cdef class Tensor:
     cdef readonly Py_ssize_t height, width, channels, stride, pixels, size
-    cdef readonly Buffer values
-    cdef readonly Buffer gradients  # None if nothing before it learns
+    cdef public Buffer values
+    cdef public Buffer gradients  # None if nothing before it learns
 
 
 cdef class Parameter:

@@ -36,10 +36,9 @@ class Tensor:
     stride: Final[int]
     pixels: Final[int]
     size: Final[int]
-    values: Final[Buffer]
-    gradients: Final[Buffer | None]
+    values: Buffer
+    gradients: Buffer | None
     def __init__(self, shape: tuple[int, int, int], stride: int) -> None: ...
-    def allocate(self, capacity: Capacity, thread_rows: int, with_gradients: bool) -> None: ...
 
 class Parameter:
     offset: Final[int]

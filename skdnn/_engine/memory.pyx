@@ -64,10 +64,6 @@ cdef class Tensor:
         self.pixels = self.height * self.width
         self.size = self.pixels * self.stride
 
-    def allocate(self, Capacity capacity, Py_ssize_t thread_rows, bint with_gradients):
-        self.values = Buffer(capacity, self.size, thread_rows)
-        self.gradients = Buffer(capacity, self.size, thread_rows) if with_gradients else None
-
 
 cdef class Parameter:
     """A matrix in the flat parameter buffer. With a `rate_factor` of zero it is not trained."""

@@ -7,79 +7,37 @@ in cache, and the tensors inside it hold only those rows.
 import numpy as np
 
 from skdnn._engine.kernels.contracts cimport PRODUCT_SCRATCH
-from skdnn._engine.layers.base cimport Layer
+from skdnn._engine.layers.base cimport Layer, Source, tuple_item
 from skdnn._engine.memory cimport shard_start
 
 from skdnn._engine.memory import zeros
 
 
-cdef enum:
-    BLOCK_FLOATS = 16 * 1024
-
-
-def split_into_segments(layers):
-    segments = []
-    previous = None
-    for layer in layers:
-        if (
-            previous is None
-            or layer.follows_barrier
-            or layer.takes_whole_range != previous.takes_whole_range
-            # Deeper convolutions have smaller maps and more weights, so want more rows at a time.
-            or any(parameter.penalised for parameter in layer.parameters)
-        ):
-            segments.append([])
-        segments[len(segments) - 1].append(layer)
-        previous = layer
-    return segments
-
-
-def rows_in_block(segment, Capacity capacity):
-    """Enough rows to fill the cache's share, or to be worth a pass over the weights."""
-    if segment[0].takes_whole_range:
-        return 0
-    weights = sum([parameter.size for layer in segment for parameter in layer.parameters])
-    largest = max([layer.output.size for layer in segment])
-    parts = capacity.shards if capacity.training else capacity.threads
-    return max(1, min(max(BLOCK_FLOATS, weights) // largest, (capacity.rows + parts - 1) // parts))
-
-
 cdef class Network:
-    """Layers, of which the first is a `Source`, with the memory to run them."""
+    """Attached layers, each after those that it reads. The last one gives the output."""
 
-    def __init__(self, layers, Capacity capacity):
+    def __init__(self, layers, segments, Capacity capacity):
         self.layers, self.capacity = tuple(layers), capacity
-        self.source, self.output = layers[0], layers[len(layers) - 1].output
-        self.first_learner = min(
-            [number for number, layer in enumerate(layers) if layer.parameters], default=len(layers)
-        )
+        self.sources = tuple([layer for layer in layers if isinstance(layer, Source)])
+        self.output = layers[len(layers) - 1].output
+        self.segments = np.array(segments, dtype=np.intp)
         self.scratch = zeros(capacity.threads, PRODUCT_SCRATCH)
-
-        table, first = [], 0
-        for segment in split_into_segments(layers):
-            table.append((first, first + len(segment), rows_in_block(segment, capacity)))
-            first += len(segment)
-        self.segments = np.array(table, dtype=np.intp)
-        for first, end, block_rows in table:
-            for number in range(first, end):
-                self.allocate_output(number, end, block_rows)
-                layers[number].attach(capacity, number, block_rows)
         self.prepares = any([layer.prepares for layer in layers])
 
-    def allocate_output(self, number, segment_end, block_rows):
-        tensor = self.layers[number].output
-        if tensor.values is not None:
-            return
-        readers = [index for index, layer in enumerate(self.layers) if layer.input is tensor]
-        training = self.capacity.training
-        outlives_block = tensor is self.output or any([
-            index >= segment_end or (training and self.layers[index].keeps_input)
-            for index in readers
-        ])
-        tensor.allocate(
-            self.capacity, 0 if outlives_block else block_rows,
-            training and number >= self.first_learner,
-        )
+    cpdef bind(self, X):
+        """Read from X from now on. None lets go of it."""
+        cdef Source source
+        self.n_samples = 0
+        for source in self.sources:
+            source.bind(X)
+        self.n_samples = source.n_samples
+
+    cdef bint found_non_finite(self) noexcept:
+        cdef Source source
+        for source in self.sources:
+            if source.found_non_finite():
+                return True
+        return False
 
     cdef PyObject* layer(self, Py_ssize_t number) noexcept nogil:
         return tuple_item(<PyObject*>self.layers, number)
@@ -138,5 +96,6 @@ cdef class Network:
             for number in range(first, end):
                 (<Layer>self.layer(number)).forward(block)
         else:
-            for number in range(end - 1, max(first, self.first_learner) - 1, -1):
-                (<Layer>self.layer(number)).backward(block)
+            for number in range(end - 1, first - 1, -1):
+                if (<Layer>self.layer(number)).runs_backward:
+                    (<Layer>self.layer(number)).backward(block)

@@ -7,8 +7,7 @@ from libc.math cimport pow, sqrt
 from libc.string cimport memcpy
 
 from skdnn._engine.kernels.contracts cimport SolverKind
-from skdnn._engine.layers.base cimport Layer
-from skdnn._engine.network cimport tuple_item
+from skdnn._engine.layers.base cimport Layer, tuple_item
 
 from skdnn._engine.memory import zeros
 

@@ -83,15 +83,15 @@ cdef class Predictor:
             self.single_result = result
         else:
             self.double_result = result
-        self.network.source.bind(X)
+        self.network.bind(X)
         try:
-            return self.run(team, self.network.source.n_samples)
+            return self.run(team, self.network.n_samples)
         finally:
-            self.network.source.bind(None)
+            self.network.bind(None)
 
     def mean_loss(self, Team team, Loss loss, samples):
         """The mean weighted loss over some rows of the bound X; NaN if anything is not finite."""
-        if samples.min() < 0 or samples.max() >= self.network.source.n_samples:
+        if samples.min() < 0 or samples.max() >= self.network.n_samples:
             raise ValueError("A sample lies outside X.")
         if loss.network is not self.network:
             raise ValueError("The loss belongs to another network.")
@@ -110,9 +110,7 @@ cdef class Predictor:
             team.run(predict_on_thread, <void*>self)
         self.single_result = self.double_result = self.samples = None
         self.team = self.loss = None
-        return not (
-            counter_read(&self.non_finite_outputs) or self.network.source.found_non_finite()
-        )
+        return not (counter_read(&self.non_finite_outputs) or self.network.found_non_finite())
 
     cdef void predict(self, int thread) noexcept nogil:
         cdef Py_ssize_t start, row

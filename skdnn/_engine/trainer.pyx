@@ -51,7 +51,7 @@ cdef class Trainer:
         self.network, self.loss, self.optimiser, self.team = loss.network, loss, optimiser, team
         if team.size > self.network.capacity.threads:
             raise ValueError("The team is larger than the network allows.")
-        if samples.min() < 0 or samples.max() >= self.network.source.n_samples:
+        if samples.min() < 0 or samples.max() >= self.network.n_samples:
             raise ValueError("A sample lies outside X.")
         self.samples, self.order = samples, np.empty_like(samples)
         self.batch_size, self.seed = batch_size, seed
@@ -75,7 +75,7 @@ cdef class Trainer:
                 self.deadline = seconds() + SECONDS_WITHOUT_GIL
                 self.team.run(train_on_thread, <void*>self)
             PyErr_CheckSignals()
-            if self.diverged or self.network.source.found_non_finite():
+            if self.diverged or self.network.found_non_finite():
                 return float("nan")
         return (self.loss_sum + self.optimiser.take_penalty()) / n_rows
 

@@ -1,31 +1,41 @@
 """What all four estimators share."""
 
 import os
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skdnn._data import samples
+from skdnn._data.containers import refuse_lazy_frame
+from skdnn._data.rows import Batch
+from skdnn._data.samples import Reading
+from skdnn._data.targets import Targets
 from skdnn._engine.predictor import Link
-from skdnn._estimators import failures, inputs, saving
-from skdnn._estimators.callbacks import Callbacks, CallbackSupportMixin, with_callbacks
-from skdnn._estimators.fitting import Fit
-from skdnn._estimators.parameters import RULES, Settings, check_parameters
-from skdnn._estimators.state import Fitted, is_fitted_attribute
-from skdnn._network.prediction import NonFiniteError, predict
-from skdnn._network.training import Objective
+from skdnn._estimators.attributes import Published, is_fitted_attribute
+from skdnn._estimators.callbacks import CallbackSupportMixin, with_callbacks
+from skdnn._estimators.observer import EstimatorObserver
+from skdnn._estimators.parameters import check_parameters
+from skdnn._estimators.parameters.control import THREADS, ControlParameters
+from skdnn._estimators.parameters.layers import LayerParameters
+from skdnn._estimators.parameters.solver import SolverParameters
+from skdnn._estimators.structure import check_structure
+from skdnn._graph.graph import OUTPUT
+from skdnn._io import saving
+from skdnn._plan.prediction import NonFiniteError, predict
+from skdnn._rules import configure
+from skdnn._training import failures, fitting
+from skdnn._training.state import Fitted
 
 Self = TypeVar("Self", bound="BaseNetwork")
 
-_being_fitted: dict[int, object] = {}  # by the estimator's id
-os.register_at_fork(after_in_child=_being_fitted.clear)
+_running: dict[object, int] = {}  # for each call that is training, its estimator's id
+os.register_at_fork(after_in_child=_running.clear)
 
 
 def supports_partial_fit(estimator: "BaseNetwork") -> bool:
@@ -34,47 +44,21 @@ def supports_partial_fit(estimator: "BaseNetwork") -> bool:
     return True
 
 
-# A dataclass writes the `__init__` that scikit-learn asks for: one that only stores its arguments.
-@dataclass(repr=False, eq=False, kw_only=True)
+@dataclass(repr=False, eq=False)
 class BaseNetwork(
-    CallbackSupportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+    CallbackSupportMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    ControlParameters,
+    SolverParameters,
+    LayerParameters,
+    BaseEstimator,
 ):
-    negative_slope: float = 0.01
-    rrelu_bounds: tuple[float, float] = (1 / 8, 1 / 3)
-    maxout_pieces: int = 2
-    penalty: str | None = "l2"
-    l1_ratio: float = 0.15
-    weight_decay: float = 0.0
-    dropout: float | str = "auto"
-    batch_norm: bool | str = "auto"
-    scaling: str | None = "auto"
-    solver: str = "adam"
-    learning_rate: str = "auto"
-    learning_rate_init: float | str = "auto"
-    momentum: float = 0.9
-    nesterovs_momentum: bool = True
-    power_t: float = 0.5
-    beta_1: float = 0.9
-    beta_2: float = 0.999
-    epsilon: float = 1e-8
-    max_fun: int = 15000
-    shuffle: bool = True
-    batch_size: int | str = "auto"
-    max_iter: int | str = "auto"
-    tol: float | str | None = "auto"
-    n_iter_no_change: float | str = "auto"
-    early_stopping: bool | str = "auto"
-    validation_fraction: float | str = "auto"
-    scoring: str | Callable[..., float] | None = "auto"
-    warm_start: bool = False
-    random_state: int | np.random.RandomState | np.random.Generator | None = None
-    verbose: int = 0
-    n_threads: int | None = None
-    precision: str = "float32"
+    """A facade: it checks its parameters, has `_training` fit, and publishes the result."""
 
-    _losses: ClassVar[tuple[str, ...]]
+    _task: ClassVar[type[Targets]]
+    _takes_maps: ClassVar[bool]
 
-    @with_callbacks
     def fit(
         self: Self,
         X: ArrayLike,
@@ -107,15 +91,12 @@ class BaseNetwork(
         self : object
             The fitted estimator.
         """
-        with self._fitting(partial=False) as fit:
-            fit.read(X, y, sample_weight)
-            fit.read_validation(X_val, y_val, sample_weight_val)
-            validation = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val}
-            fit.run(Callbacks(self, X, y, sample_weight=sample_weight, **validation))
-        return self
+        validation = Batch(X_val, y_val, sample_weight_val)
+        is_given = any(part is not None for part in validation)
+        return self._train(Batch(X, y, sample_weight), validation if is_given else None)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Compute the vector that feeds the output layer.
+        """Compute the vector that feeds the output layer, or the output of `transform_layer`.
 
         Parameters
         ----------
@@ -125,16 +106,20 @@ class BaseNetwork(
         Returns
         -------
         features : ndarray of shape (n_samples, n_hidden)
-            The last hidden layer's outputs.
+            That layer's outputs. Maps are flattened in height, width, channel order.
         """
-        return self._forward(X, n_layers=len(self._current().model.layers) - 1)
+        return self._forward(X, target=self._transformed_node(self._current()))
 
     @property
     def _n_features_out(self) -> int:
-        return self._fitted.model.layers[-1].input.size
+        fitted = self._published.fitted
+        return fitted.model.count_outputs(self._transformed_node(fitted))
+
+    def _transformed_node(self, fitted: Fitted) -> str:
+        return fitted.model.graph.end_of_layer(self.transform_layer, "transform_layer")
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_fitted" in vars(self)
+        return "_published" in vars(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -142,60 +127,98 @@ class BaseNetwork(
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return saving.pack(self.__dict__)
+        if not self.__sklearn_is_fitted__():
+            return saving.pack(vars(self), None)
+        published = self._published.synchronised(vars(self))
+        others = {name: x for name, x in vars(self).items() if name not in published.names}
+        return saving.pack(others, published.with_attributes(vars(self)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(saving.unpack(state, self._losses))
+        attributes, fitted = saving.unpack(state, type(self))
+        self.__dict__.update(attributes)
+        if fitted is not None:
+            self.__dict__.update(Published(type(self), fitted).attributes())
+
+    @classmethod
+    def _reading(cls, params: dict[str, Any]) -> Reading:
+        return configure(Reading, params | {"owner": cls.__name__, "takes_maps": cls._takes_maps})
 
     @with_callbacks
-    def _partial_fit(self: Self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Self:
-        with self._fitting(partial=True) as fit:
-            fit.read(X, y, sample_weight, classes)
-            fit.run(Callbacks(self, X, y, sample_weight=sample_weight))
+    def _train(
+        self: Self, training: Batch, validation: Batch | None = None, **options: Any
+    ) -> Self:
+        """Take over the new fitted attributes only if nothing is raised."""
+        params = check_parameters(type(self), vars(self))
+        job = fitting.Job(
+            params, self._task, self._reading(params), training, validation, **options
+        )
+        call = object()
+        try:
+            _running[call] = id(self)
+            if next(key for key, x in list(_running.items()) if x == id(self)) is not call:
+                raise RuntimeError(
+                    f"This {type(self).__name__} is already being fitted. Fit a clone instead."
+                )
+            learned = self._learn(job)
+            # One assignment, so that neither Ctrl-C nor another thread sees half of it.
+            self.__dict__ = vars(self._unfitted_copy()) | learned
+        finally:
+            _running.pop(call, None)  # a single step, which Ctrl-C cannot cut short
         return self
 
-    @contextmanager
-    def _fitting(self, partial: bool) -> Iterator[Fit]:
-        """Train a draft, and take over its fitted attributes only if nothing is raised."""
-        params = {field.name: getattr(self, field.name) for field in fields(self)}
-        settings = check_parameters(params, self._losses)
-        claim = threading.current_thread(), params
-        if _being_fitted.setdefault(id(self), claim) is not claim:
-            raise RuntimeError(
-                f"This {type(self).__name__} is already being fitted. Fit a clone of it instead."
-            )
-        try:
-            carries_on = self.__sklearn_is_fitted__() and (partial or settings.warm_start)
-            earlier = self._current() if carries_on else None
-            draft = self._shallow_copy(fitted=carries_on)
-            yield Fit(draft, settings, earlier, partial)
-            learned = {k: v for k, v in vars(draft).items() if is_fitted_attribute(k)}
-            # One assignment, so that neither Ctrl-C nor another thread sees half of it.
-            self.__dict__ = vars(self._shallow_copy(fitted=False)) | learned
-        finally:
-            _being_fitted.pop(id(self), None)
+    def _learn(self, job: fitting.Job) -> dict[str, Any]:
+        earlier, draft = None, self._unfitted_copy()
+        if self.__sklearn_is_fitted__() and (job.is_stream or job.params["warm_start"]):
+            earlier = self._fitted_state()
+            check_structure(type(self), vars(self), earlier)  # a list may have been edited in place
+            draft.__dict__.update(self._feature_names())
+        draft._check_feature_names(job.training.X, reset=earlier is None)
+        if job.validation is not None and job.validation.X is not None:
+            draft._check_feature_names(job.validation.X, name="X_val")
+        names = draft._feature_names()
+        fitted = fitting.fit(job, earlier, EstimatorObserver(self, job, names))
+        return Published(type(self), fitted).attributes() | names
 
-    def _shallow_copy(self: Self, fitted: bool = True) -> Self:
+    def _unfitted_copy(self: Self) -> Self:
         twin = object.__new__(type(self))
-        twin.__dict__ = {
-            k: v for k, v in vars(self).items() if fitted or not is_fitted_attribute(k)
-        }
+        twin.__dict__ = {k: v for k, v in vars(self).items() if not is_fitted_attribute(k)}
         return twin
 
+    def _feature_names(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k == "feature_names_in_"}
+
+    def _check_feature_names(self, X: Any, *, reset: bool = False, name: str = "X") -> None:
+        refuse_lazy_frame(X, name)
+        try:
+            validate_data(self, X, reset=reset, skip_check_array=True, ensure_2d=False)
+        except ValueError as error:
+            if name == "X":
+                raise
+            raise ValueError(f"In {name}: {error}") from error
+
     def _current(self) -> Fitted:
-        """The fitted state, with whatever the user has assigned since."""
+        """The fitted state, with whatever arrays the user has assigned to the model since."""
         attributes = self.__dict__
-        if "_fitted" not in attributes:
+        if "_published" not in attributes:
             check_is_fitted(self)
-        fitted: Fitted = attributes["_fitted"]
-        fitted.check_structure(attributes)
-        return fitted.synchronised(attributes)
+        published: Published = attributes["_published"]
+        published.check_structure(attributes)
+        return published.synchronised(attributes).fitted
+
+    def _fitted_state(self) -> Fitted:
+        """The same, with the targets and the history that the attributes show too."""
+        self._current()
+        return self._published.with_attributes(vars(self))
+
+    def _read(self, X: Any, fitted: Fitted) -> Any:
+        self._check_feature_names(X)
+        return samples.check_samples(X, fitted.reading, fitted.layout.given_shape)
 
     def _forward(
         self,
         X: Any,
         link: Link = Link.IDENTITY,
-        n_layers: int | None = None,
+        target: str = OUTPUT,
         finish: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> np.ndarray:
         fitted = self._current()
@@ -207,9 +230,9 @@ class BaseNetwork(
             and "feature_names_in_" not in self.__dict__
         )
         if not is_clean:
-            X = inputs.check_samples(self, X, fitted.settings, fitted.layout.given_shape)
+            X = self._read(X, fitted)
         if self.n_threads is not None:
-            RULES["n_threads"].check("n_threads", self.n_threads)
+            THREADS.check("n_threads", self.n_threads)
         dtype = np.float32 if X.dtype.char == "f" else np.float64
         try:
             return predict(
@@ -218,47 +241,9 @@ class BaseNetwork(
                 dtype,
                 self.n_threads,
                 link=link,
-                n_layers=n_layers,
+                target=target,
                 finish=finish,
             )
         except NonFiniteError:
             pass
         raise failures.explain_prediction(fitted, X)
-
-    # What classifiers and regressors do differently. `codes` is always two-dimensional.
-
-    @property
-    def _has_strata(self) -> bool:
-        """Whether `codes` is one column of class numbers."""
-        return False
-
-    def _check_targets(self, y: Any, name: str) -> np.ndarray:
-        raise NotImplementedError
-
-    def _check_target_attributes(self, n_outputs: int) -> None:
-        """Raise if what the user has assigned to them does not suit the output layer."""
-        raise NotImplementedError
-
-    def _learn_targets(self, y: np.ndarray, classes: Any, is_first: bool, partial: bool) -> None:
-        """Record what kind of targets these are, or check them against the first call's."""
-        raise NotImplementedError
-
-    def _encode_targets(self, y: np.ndarray, name: str) -> np.ndarray:
-        raise NotImplementedError
-
-    def _weigh_classes(
-        self, codes: np.ndarray, weights: np.ndarray | None, partial: bool
-    ) -> np.ndarray | None:
-        return None
-
-    def _start_outputs(
-        self, codes: np.ndarray, rows: np.ndarray, weights: np.ndarray | None, settings: Settings
-    ) -> np.ndarray:
-        """Learn any scaling of the targets, and return the output layer's first bias."""
-        raise NotImplementedError
-
-    def _scale_targets(self, codes: np.ndarray) -> np.ndarray:
-        return codes
-
-    def _objective(self, settings: Settings) -> Objective:
-        raise NotImplementedError

@@ -5,28 +5,48 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_expit, log_softmax, logit
+from scipy.special import log_expit, log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from skdnn._engine.kernels.contracts import LossKind
+from skdnn._data.rows import Batch
+from skdnn._data.targets import Classes
 from skdnn._engine.predictor import Link
-from skdnn._estimators import labels
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
-from skdnn._estimators.parameters import Settings
-from skdnn._network.training import Objective
-
-SMALLEST_PRIOR = 0.01  # of an even share; a class that a stream has yet to show starts here
+from skdnn._estimators.parameters import parameter
+from skdnn._rules import RATE, instance, one_of
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
+@dataclass(repr=False, eq=False)
 class NetworkClassifier(ClassifierMixin, BaseNetwork):
-    loss: str = "log_loss"
-    label_smoothing: float = 0.0
-    class_weight: dict[Any, float] | str | None = None
+    loss: str = parameter(
+        "log_loss",
+        one_of("log_loss", "squared_error"),
+        """
+        {"log_loss", "squared_error"}
+        Cross-entropy, or half the squared distance from the probabilities to the one-hot target.
+        """,
+    )
+    label_smoothing: float = parameter(
+        0.0,
+        RATE,
+        """
+        float
+        The share of each target that is spread evenly over the classes, in [0, 1).
+        """,
+    )
+    class_weight: dict[Any, float] | str | None = parameter(
+        None,
+        one_of("balanced", None) | instance("a dict", dict),
+        """
+        dict, "balanced" or None
+        A factor for each class's sample weights. ``"balanced"`` gives all classes the same total
+        weight, and cannot be used in `partial_fit`. Multilabel targets take only None.
+        """,
+    )
 
-    _losses: ClassVar[tuple[str, ...]] = ("log_loss", "squared_error")
+    _task: ClassVar = Classes
 
     @available_if(supports_partial_fit)
     def partial_fit(
@@ -57,7 +77,7 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         self : object
             The fitted estimator.
         """
-        return self._partial_fit(X, y, sample_weight, classes)
+        return self._train(Batch(X, y, sample_weight), classes=classes, is_stream=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Predict the likeliest class, or each label of a multilabel target.
@@ -135,7 +155,8 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         link = self._link
         if link is Link.LOGISTIC:
             return (logits > 0).astype(int)
-        self._check_target_attributes(logits.shape[1])
+        if len(self.classes_) != max(2, logits.shape[1]):
+            self._fitted_state()  # it names the fault
         chosen = logits.argmax(axis=1) if link is Link.SOFTMAX else logits[:, 0] > 0
         return np.asarray(self.classes_).take(chosen)
 
@@ -146,77 +167,3 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
             logs = log_expit(logits if self._link is Link.LOGISTIC else np.c_[-logits, logits])
         logs[logs > -np.finfo(logs.dtype).epsneg] = 0  # `predict_proba` rounds these to one
         return logs
-
-    @property
-    def _has_strata(self) -> bool:
-        return self._link is not Link.LOGISTIC
-
-    def _check_targets(self, y: Any, name: str) -> np.ndarray:
-        return labels.check_labels(y, name)
-
-    def _check_target_attributes(self, n_outputs: int) -> None:
-        if len(self.classes_) != max(2, n_outputs):
-            raise ValueError(f"classes_ must hold {max(2, n_outputs)} labels; got {self.classes_}.")
-
-    def _learn_targets(self, y: np.ndarray, classes: Any, is_first: bool, partial: bool) -> None:
-        if y.ndim == 2:
-            classes = np.arange(y.shape[1]) if is_first else None
-        elif classes is not None:
-            classes = labels.check_classes(classes)
-        elif is_first and partial:
-            raise ValueError("classes must be passed on the first call to partial_fit.")
-        elif is_first:
-            classes = np.unique(y)
-
-        if not is_first:
-            if classes is not None and not np.array_equal(classes, self.classes_):
-                raise ValueError(
-                    f"classes={classes} differs from the first call's {self.classes_}."
-                )
-            return
-        if len(classes) < 2:
-            raise ValueError(f"A classifier needs two classes or more; got 1 class: {classes}.")
-        is_binary = y.ndim == 1 and len(classes) == 2
-        self.classes_: np.ndarray = classes
-        self.n_outputs_ = 1 if is_binary else len(classes)
-        self.out_activation_ = "logistic" if is_binary or y.ndim == 2 else "softmax"
-
-    def _encode_targets(self, y: np.ndarray, name: str) -> np.ndarray:
-        expected = () if self._has_strata else (self.n_outputs_,)
-        if y.shape[1:] != expected:
-            raise ValueError(
-                f"{name} has shape {y.shape}, but the network has "
-                f"{f'{self.n_outputs_} labels for each row' if expected else 'one label a row'}."
-            )
-        return y if expected else labels.number_labels(y, np.asarray(self.classes_), name)[:, None]
-
-    def _weigh_classes(
-        self, codes: np.ndarray, weights: np.ndarray | None, partial: bool
-    ) -> np.ndarray | None:
-        if self.class_weight is None:
-            return None
-        if not self._has_strata:
-            raise ValueError("class_weight has no meaning for multilabel y; use sample_weight.")
-        if isinstance(self.class_weight, dict):
-            return labels.given_class_weights(self.class_weight, np.asarray(self.classes_))
-        if partial:
-            raise ValueError(
-                "class_weight='balanced' needs all the rows, so partial_fit cannot use it. Pass a "
-                "dict, from sklearn.utils.class_weight.compute_class_weight on a sample of y."
-            )
-        return labels.balanced_class_weights(codes[:, 0], weights, len(self.classes_))
-
-    def _start_outputs(
-        self, codes: np.ndarray, rows: np.ndarray, weights: np.ndarray | None, settings: Settings
-    ) -> np.ndarray:
-        """The network starts by predicting the base rates."""
-        weights = None if weights is None else weights[rows]
-        if self._link is Link.SOFTMAX:
-            totals = np.bincount(codes[rows, 0], weights, self.n_outputs_)
-            return np.log(np.maximum(totals / totals.mean(), SMALLEST_PRIOR))
-        rates = np.average(codes[rows], axis=0, weights=weights)
-        return logit(np.clip(rates, SMALLEST_PRIOR / 2, 1 - SMALLEST_PRIOR / 2))
-
-    def _objective(self, settings: Settings) -> Objective:
-        kind = LossKind[f"{self.out_activation_}_{settings.loss}".upper()]
-        return Objective(kind, settings.label_smoothing)

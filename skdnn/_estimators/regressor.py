@@ -1,7 +1,7 @@
 """Real-valued targets, with one output or several."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,21 +9,27 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from skdnn._engine.kernels.contracts import LossKind
-from skdnn._estimators import statistics
+from skdnn._data.rows import Batch
+from skdnn._data.targets import Values
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
-from skdnn._estimators.containers import open_numbers
-from skdnn._estimators.parameters import Settings
-from skdnn._network.model import copy_checked
-from skdnn._network.prediction import NonFiniteError
-from skdnn._network.training import Objective
+from skdnn._estimators.parameters import parameter
+from skdnn._plan.prediction import NonFiniteError
+from skdnn._rules import one_of
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
+@dataclass(repr=False, eq=False)
 class NetworkRegressor(RegressorMixin, BaseNetwork):
-    loss: str = "squared_error"
+    loss: str = parameter(
+        "squared_error",
+        one_of("squared_error", "huber", "poisson"),
+        """
+        {"squared_error", "huber", "poisson"}
+        Huber's loss turns from quadratic to linear at an error of `target_scale_`. Poisson's is for
+        targets that are not negative, and makes the network predict their logarithm.
+        """,
+    )
 
-    _losses: ClassVar[tuple[str, ...]] = ("squared_error", "huber", "poisson")
+    _task: ClassVar = Values
 
     @available_if(supports_partial_fit)
     def partial_fit(
@@ -47,7 +53,7 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
         self : object
             The fitted estimator.
         """
-        return self._partial_fit(X, y, sample_weight)
+        return self._train(Batch(X, y, sample_weight), is_stream=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Predict the targets.
@@ -75,52 +81,6 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
             values = np.exp(outputs) if self.out_activation_ == "exp" else outputs
             values = (values * self.target_scale_ + self.target_center_).astype(outputs.dtype)
         if values.shape != outputs.shape or not np.isfinite(values).all():
-            self._check_target_attributes(outputs.shape[1])
+            self._fitted_state()  # it names any fault in the attributes
             raise NonFiniteError
         return values[:, 0] if self.n_outputs_ == 1 else values
-
-    def _check_targets(self, y: Any, name: str) -> np.ndarray:
-        y = open_numbers(y, name)
-        if y.ndim > 2 or 0 in y.shape[1:]:
-            raise ValueError(f"{name} must have a value or a row for each sample; got {y.shape}.")
-        if self.loss == "poisson" and (y < 0).any():
-            raise ValueError(
-                f"loss='poisson' needs counts or rates, but {name} has negative values."
-            )
-        return y
-
-    def _check_target_attributes(self, n_outputs: int) -> None:
-        for name in ("target_center_", "target_scale_"):
-            copy_checked(np.empty(n_outputs), getattr(self, name), name)
-
-    def _learn_targets(self, y: np.ndarray, classes: Any, is_first: bool, partial: bool) -> None:
-        if is_first:
-            self.n_outputs_ = y[0].size
-            self.out_activation_ = "exp" if self.loss == "poisson" else "identity"
-
-    def _encode_targets(self, y: np.ndarray, name: str) -> np.ndarray:
-        if y[0].size != self.n_outputs_:
-            raise ValueError(
-                f"{name} has {y[0].size} outputs, but the network has {self.n_outputs_}."
-            )
-        return y.reshape(len(y), -1)
-
-    def _start_outputs(
-        self, codes: np.ndarray, rows: np.ndarray, weights: np.ndarray | None, settings: Settings
-    ) -> np.ndarray:
-        with np.errstate(all="ignore"):
-            mean, deviation = statistics.moments(codes, rows, weights)
-        if not np.isfinite(deviation).all():
-            raise ValueError("y contains values too large to take their variance; rescale it.")
-        self.target_center_, self.target_scale_ = np.zeros_like(mean), np.ones_like(mean)
-        if settings.loss == "poisson":
-            return np.log(np.where(mean > 0, mean, 1))
-        if settings.scaling is not None:
-            self.target_center_, self.target_scale_ = mean, np.where(deviation > 0, deviation, 1)
-        return np.zeros_like(mean)
-
-    def _scale_targets(self, codes: np.ndarray) -> np.ndarray:
-        return (codes - self.target_center_) / self.target_scale_
-
-    def _objective(self, settings: Settings) -> Objective:
-        return Objective(LossKind[settings.loss.upper()])

@@ -1,59 +1,62 @@
 """Notices when a parameter that shaped the fitted network has been changed."""
 
+import functools
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
-from skdnn._estimators.parameters import RULES, Settings
+from skdnn._graph.nodes import Activation, Maxout, Pooling
+from skdnn._rules import Rule, brief
+from skdnn._training.state import Fitted
 
-STRUCTURAL = (
-    "hidden_layer_sizes",
-    "activation",
-    "negative_slope",
-    "rrelu_bounds",
-    "maxout_pieces",
-    "batch_norm",
-    "scaling",
-    "embedding",
-    "missing_values",
-    "filters",
-    "kernel_size",
-    "strides",
-    "dilation",
-    "padding",
-    "convs_per_stage",
-    "mlpconv_layers",
-    "pooling",
-    "pool_size",
-    "pool_stride",
-    "head",
-    "input_shape",
-    "conv_dims",
-    "data_format",
+_REPLACED_BY_LAYERS = (
+    *("hidden_layer_sizes", "residual", "batch_norm", "filters", "kernel_size", "strides"),
+    *(
+        "dilation",
+        "padding",
+        "convs_per_stage",
+        "mlpconv_layers",
+        "pool_size",
+        "pool_stride",
+        "head",
+    ),
 )
 
 
-def check_structure(params: Mapping[str, Any], fitted: Settings) -> None:
-    """Raise if `params` ask for another network than the settings that it was fitted with."""
-    applies = {
-        "negative_slope": fitted.activation == "leaky_relu",
-        "rrelu_bounds": fitted.activation == "rrelu",
-        "maxout_pieces": fitted.activation == "maxout",
-        "hidden_layer_sizes": getattr(fitted, "head", "fc") == "fc",
-        "pool_size": getattr(fitted, "pooling", None) is not None,
-        "pool_stride": getattr(fitted, "pooling", None) is not None,
-    }
-    for name in STRUCTURAL:
-        if name in params and applies.get(name, True):
-            value = RULES[name].check(name, params[name])
-            if {"logistic": "sigmoid"}.get(value, value) not in ("auto", getattr(fitted, name)):
-                raise _changed(name, params[name], getattr(fitted, name))
+@functools.cache
+def structural_rules(kind: type) -> dict[str, Rule]:
+    return {x.name: x.metadata["rule"] for x in fields(kind) if x.metadata.get("structural")}
+
+
+def check_structure(kind: type, params: Mapping[str, Any], fitted: Fitted) -> None:
+    """Raise if `params` ask for another network than the fitted one."""
+    applies = _which_apply(fitted)
+    for name, rule in structural_rules(kind).items():
+        then = fitted.params[name]
+        if applies.get(name, True) and rule.check(name, params[name]) not in ("auto", then):
+            raise _changed(name, params[name], then)
     # Poisson's outputs are logarithms, and its targets are not standardised.
-    if (params["loss"] == "poisson") != (fitted.loss == "poisson"):
-        raise _changed("loss", params["loss"], fitted.loss)
+    if (params["loss"] == "poisson") != (fitted.params["loss"] == "poisson"):
+        raise _changed("loss", params["loss"], fitted.params["loss"])
+
+
+def _which_apply(fitted: Fitted) -> dict[str, bool]:
+    graph = fitted.model.graph
+    functions = {node.function for node in graph.of_kind(Activation)}
+    applies = {
+        "negative_slope": "leaky_relu" in functions,
+        "rrelu_bounds": "rrelu" in functions,
+        "maxout_pieces": bool(graph.of_kind(Maxout)),
+        "hidden_layer_sizes": fitted.params.get("head", "fc") == "fc",
+        "pool_size": bool(graph.of_kind(Pooling)),
+        "pool_stride": bool(graph.of_kind(Pooling)),
+    }
+    has_layers = fitted.params["layers"] is not None
+    return applies | dict.fromkeys(_REPLACED_BY_LAYERS if has_layers else (), False)
 
 
 def _changed(name: str, now: Any, then: Any) -> ValueError:
     return ValueError(
-        f"{name} is now {now!r}, but the network was fitted with {name}={then!r}. Set it back, or "
-        f"call fit with warm_start=False to start afresh."
+        f"{name} is now {brief(now)}, but the network was fitted with {name}={brief(then)}. Set it "
+        f"back, or call fit with warm_start=False to start afresh."
     )

@@ -1,4 +1,4 @@
-"""Look inside a fitted network. The displays need matplotlib; `layer_report` does not."""
+"""Look inside a fitted network. The displays need matplotlib; the tables do not."""
 
 from skdnn.inspection._class_activation import ClassActivationDisplay
 from skdnn.inspection._feature_maps import FeatureMapDisplay
@@ -6,6 +6,7 @@ from skdnn.inspection._findings import Finding
 from skdnn.inspection._report import LayerReport, layer_report
 from skdnn.inspection._report_display import LayerReportDisplay
 from skdnn.inspection._statistics import LayerStatistics
+from skdnn.inspection._summary import LayerSummary, Summary, summary
 from skdnn.inspection._training_curve import TrainingCurveDisplay
 
 __all__ = [
@@ -15,6 +16,9 @@ __all__ = [
     "LayerReport",
     "LayerReportDisplay",
     "LayerStatistics",
+    "LayerSummary",
+    "Summary",
     "TrainingCurveDisplay",
     "layer_report",
+    "summary",
 ]

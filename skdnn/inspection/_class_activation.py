@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
 
-from skdnn._network.layers import Convolution, Layer, Pooling
+from skdnn._data.targets import Classes, Values
+from skdnn._graph.graph import INPUT, OUTPUT, Graph, is_idle
+from skdnn._graph.nodes import GlobalPooling, Sliding
 from skdnn.inspection._drawing import centred_colours, draw_sample, one_axes
 from skdnn.inspection._probe import Probe, check_index
 
@@ -108,25 +109,23 @@ class ClassActivationDisplay:
         """
         probe = Probe(estimator, X)
         probe.require_convolutions(cls.__name__)
-        if probe.model.blueprint.head != "gap":
-            raise ValueError(
-                f"A class activation map needs a network fitted with head='gap'; this one has "
-                f"head={probe.model.blueprint.head!r}. FeatureMapDisplay works with either."
-            )
+        last_maps = _find_last_maps(probe.graph)
         row = check_index("sample_index", sample_index, len(probe.X), "samples in X")
-        network, trunk = probe.estimator, probe.model.layers[:-2]
-        evidence = probe.maps(row, len(trunk)) @ network.coefs_[-1] + network.intercepts_[-1]
-        if is_classifier(network):
-            target, evidence = _choose_class(network.classes_.tolist(), target, evidence)
-        else:
-            target = 0 if target is None else target
-            target = check_index("target", target, network.n_outputs_, "outputs")
-            evidence = (evidence * network.target_scale_ + network.target_center_)[..., target]
+        weights, bias = probe.model.arrays_by_node()[OUTPUT]
+        evidence = probe.maps(row, last_maps) @ weights + bias
+        match probe.fitted.targets:
+            case Classes(classes=classes):
+                target, evidence = _choose_class(classes.tolist(), target, evidence)
+            case Values(center=center, spread=spread):
+                target = check_index(
+                    "target", 0 if target is None else target, len(center), "outputs"
+                )
+                evidence = (evidence * spread + center)[..., target]
         display = cls(
             sample=np.array(probe.X[row], dtype=float),
             activation_map=evidence,
             target=target,
-            extent=_extent(trunk),
+            extent=_extent(probe.graph, last_maps),
         )
         return display.plot(ax, colorbar=colorbar, **kwargs)
 
@@ -176,17 +175,28 @@ def _choose_class(classes: list[Any], target: Any, evidence: np.ndarray) -> tupl
     return target, evidence[..., classes.index(target)]
 
 
-def _extent(trunk: Sequence[Layer]) -> tuple[float, ...]:
-    """Puts each cell of the last maps on the centre of the pixels that it sees."""
-    first, step = np.zeros(2), np.ones(2)  # vertical, horizontal
-    for layer in trunk:
-        if isinstance(layer, Convolution):
-            reach = (np.array(layer.kernel) - 1) * layer.dilation
-            first += step * (reach / 2 - np.array(layer.padding)[:, 0])
-            step *= layer.strides
-        elif isinstance(layer, Pooling):
-            first += step * (np.array(layer.window) - 1) / 2
-            step *= layer.strides
+def _find_last_maps(graph: Graph) -> str:
+    """The name of what the global average before the output layer reads."""
+    *_, last, _ = [None, *(node for node in graph.nodes if not is_idle(node))]
+    if not (isinstance(last, GlobalPooling) and last.reduction == "average"):
+        raise ValueError(
+            "A class activation map needs a network fitted with head='gap', or with layers that "
+            "end in GlobalPool(). FeatureMapDisplay works with any head."
+        )
+    return last.inputs[0]
+
+
+def _extent(graph: Graph, name: str) -> tuple[float, ...]:
+    """Puts each cell of a node's maps on the centre of the pixels that it sees."""
+    # The first cell's centre and the step between cells, each vertical and horizontal.
+    grids = {INPUT: (np.zeros(2), np.ones(2))}
+    for node in graph.up_to(name):
+        first, step = grids[node.inputs[0]]
+        if isinstance(node, Sliding):
+            first = first + step * (np.array(node.reach) / 2 - np.array(node.padding)[:, 0])
+            step = step * node.strides
+        grids[node.name] = first, step
+    first, step = grids[name]
     top, left = first - step / 2
-    bottom, right = first - step / 2 + step * trunk[-1].output[:2]
+    bottom, right = first - step / 2 + step * graph.shapes[name].plane
     return float(left), float(right), float(bottom), float(top)

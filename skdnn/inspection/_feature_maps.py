@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skdnn._network.layers import BatchNorm, Convolution, Pooling
+from skdnn._graph.nodes import BatchNorm, Convolution, Node, Pooling
 from skdnn.inspection._drawing import centred_colours, draw_sample, grid_of_axes
 from skdnn.inspection._probe import Probe, check_index
 
@@ -25,8 +25,8 @@ class FeatureMapDisplay:
     sample : ndarray of shape (height, width, n_channels) or (width, n_channels)
         The image or signal.
     maps : dict of ndarray
-        Each step's maps, channels last: ``"convolution"``, ``"batch_norm"`` if there is one,
-        ``"activation"``, and ``"pooling"`` if the convolution ends a stage that has one. With
+        Each step's maps, channels last: ``"convolution"``, and whichever of ``"batch_norm"``,
+        ``"activation"`` and ``"pooling"`` follow it. With
         maxout, a column shows the first of its channel's pieces until the activation.
 
     Attributes
@@ -91,18 +91,17 @@ class FeatureMapDisplay:
         """
         probe = Probe(estimator, X)
         probe.require_convolutions(cls.__name__)
-        layers = probe.model.layers
         row = check_index("sample_index", sample_index, len(probe.X), "samples in X")
-        blocks = [x for x in probe.blocks if isinstance(layers[x.start], Convolution)]
-        block = blocks[check_index("layer", layer, len(blocks), "convolutions")]
+        blocks = [x for x in probe.graph.blocks.values() if isinstance(x[0], Convolution)]
+        first, *rest = blocks[check_index("layer", layer, len(blocks), "convolutions")]
 
-        steps = {"convolution": block.start + 1}
-        if isinstance(layers[block.start + 1], BatchNorm):
-            steps["batch_norm"] = block.start + 2
-        steps["activation"] = block.stop
-        if probe.model.blueprint.pooling is not None and isinstance(layers[block.stop], Pooling):
-            steps["pooling"] = block.stop + 1
-        maps = {step: probe.maps(row, n_layers) for step, n_layers in steps.items()}
+        steps: dict[str, Node] = {"convolution": first}
+        for node in rest:
+            steps["batch_norm" if isinstance(node, BatchNorm) else "activation"] = node
+        follower = next(probe.graph.chain_from([first, *rest][-1]), None)
+        if isinstance(follower, Pooling):
+            steps["pooling"] = follower
+        maps = {step: probe.maps(row, node.name) for step, node in steps.items()}
         display = cls(sample=np.array(probe.X[row], dtype=float), maps=maps)
         return display.plot(ax, channels=channels, **kwargs)
 

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from skdnn._estimators.parameters import Settings
+from skdnn._graph.nodes import Activation, BatchNorm, Sum
+from skdnn._rules import configure
+from skdnn._training.settings import Settings
+from skdnn._training.state import Fitted
 from skdnn.inspection._statistics import LayerStatistics
 
 VANISHING_RATIO = 1e-3
@@ -36,16 +39,16 @@ class Finding:
 
 
 def diagnose(
-    layers: Sequence[LayerStatistics], settings: Settings, n_samples: int
+    layers: Sequence[LayerStatistics], fitted: Fitted, n_samples: int
 ) -> Iterator[Finding]:
     if n_samples < MIN_SAMPLES:
         return
     layers = [layer for layer in layers if layer.name != "embedding"]
     hidden = layers[:-1]
-    tolerated = PRUNED_SHARE if _prunes(settings) else DEAD_SHARE
+    tolerated = PRUNED_SHARE if _prunes(fitted) else DEAD_SHARE
     dead = [layer for layer in hidden if layer.dead_units > tolerated]
     if dead:
-        yield _dead_units(dead, settings)
+        yield _dead_units(dead, fitted)
     # Nothing passes a layer that is wholly dead, in either direction, and that is the only fault.
     if any(layer.dead_units == 1 for layer in hidden):
         return
@@ -53,50 +56,67 @@ def diagnose(
     largest = max(layer.gradient_norm for layer in layers)
     starved = [layer for layer in hidden if layer.gradient_norm < VANISHING_RATIO * largest]
     if starved:
-        yield _vanishing_gradients(starved, largest, settings)
+        yield _vanishing_gradients(starved, largest, fitted)
     if shifted := [layer for layer in hidden if layer.mean_shift > SHIFT_LIMIT]:
-        yield _shifted_means(shifted, settings)
+        yield _shifted_means(shifted, fitted)
 
 
-def _prunes(settings: Settings) -> bool:
+def _prunes(fitted: Fitted) -> bool:
+    settings = configure(Settings, fitted.params)
     return settings.l1 > 0 or settings.l2 >= 1e-3
 
 
-def _dead_units(layers: list[LayerStatistics], settings: Settings) -> Finding:
+def _functions(fitted: Fitted) -> set[str]:
+    return {node.function for node in fitted.model.graph.of_kind(Activation)}
+
+
+def _smaller_steps(fitted: Fitted) -> dict[str, bool]:
+    rate, solver = fitted.params["learning_rate_init"], fitted.params["solver"]
+    return {f"a learning_rate_init below {rate:g}": solver != "lbfgs"}
+
+
+def _normalisation(fitted: Fitted) -> dict[str, bool]:
+    remedy = "batch_norm=True" if fitted.params["layers"] is None else "BatchNorm() in layers"
+    return {remedy: not fitted.model.graph.of_kind(BatchNorm)}
+
+
+def _dead_units(layers: list[LayerStatistics], fitted: Fitted) -> Finding:
     share = max(layer.dead_units for layer in layers)
     remedies = {
-        f"a learning_rate_init below {settings.learning_rate_init:g}": settings.solver != "lbfgs",
-        "activation='leaky_relu'": settings.activation != "leaky_relu",
-        "scaling='standard'": settings.scaling is None,
-        f"an alpha below {settings.alpha:g}": _prunes(settings),
+        **_smaller_steps(fitted),
+        "activation='leaky_relu'": "leaky_relu" not in _functions(fitted),
+        "scaling='standard'": fitted.reading.scaling is None,
+        f"an alpha below {fitted.params['alpha']:g}": _prunes(fitted),
     }
     evidence = f"up to {share:.0%} of a layer's units are zero for every sample"
     return _finding("dead_units", layers, evidence, remedies)
 
 
-def _vanishing_gradients(
-    layers: list[LayerStatistics], largest: float, settings: Settings
-) -> Finding:
+def _vanishing_gradients(layers: list[LayerStatistics], largest: float, fitted: Fitted) -> Finding:
     ratio = min(layer.gradient_norm for layer in layers) / largest
-    depth = "stages in filters" if settings.is_convolutional else "layers in hidden_layer_sizes"
+    depth = "stages in filters" if fitted.reading.takes_maps else "layers in hidden_layer_sizes"
+    skips = "residual=True"
+    if fitted.params["layers"] is not None:
+        depth, skips = "layers", "Residual() in layers"
     remedies = {
-        "activation='relu'": settings.activation in ("sigmoid", "tanh"),
-        "batch_norm=True": not settings.batch_norm,
+        "activation='relu'": bool(_functions(fitted) & {"sigmoid", "tanh"}),
+        **_normalisation(fitted),
+        skips: not fitted.model.graph.of_kind(Sum),
         f"fewer {depth}": True,
     }
     evidence = f"the gradient falls to {ratio:.1e} of the largest layer's"
     return _finding("vanishing_gradients", layers, evidence, remedies)
 
 
-def _shifted_means(layers: list[LayerStatistics], settings: Settings) -> Finding:
+def _shifted_means(layers: list[LayerStatistics], fitted: Fitted) -> Finding:
     shift = max(layer.mean_shift for layer in layers)
-    centred = "tanh" if settings.activation == "sigmoid" else "elu"
+    centred = "tanh" if "sigmoid" in _functions(fitted) else "elu"
     starts_at_input = layers[0].name.endswith("_0")
     remedies = {
-        "scaling='standard'": settings.scaling is None and starts_at_input,
-        "batch_norm=True": not settings.batch_norm,
-        f"activation={centred!r}": settings.activation not in ("tanh", "elu", "selu", "identity"),
-        f"a learning_rate_init below {settings.learning_rate_init:g}": settings.solver != "lbfgs",
+        "scaling='standard'": fitted.reading.scaling is None and starts_at_input,
+        **_normalisation(fitted),
+        f"activation={centred!r}": not _functions(fitted) & {"tanh", "elu", "selu", "identity"},
+        **_smaller_steps(fitted),
     }
     evidence = f"the units' means are up to {shift:.3g} times their variation between samples"
     return _finding("shifted_means", layers, evidence, remedies)

@@ -133,5 +133,6 @@ def layer_report(estimator: Any, X: ArrayLike, y: ArrayLike) -> LayerReport:
     """
     probe = Probe(estimator, X)
     gradient, n_samples = probe.gradient(y), probe.X.shape[0]
-    layers = tuple(measure(probe, block, gradient) for block in probe.blocks)
-    return LayerReport(layers, tuple(diagnose(layers, probe.settings, n_samples)), n_samples)
+    blocks = [x for x in probe.graph.blocks.values() if any(node.arrays for node in x)]
+    layers = tuple(measure(probe, block, gradient) for block in blocks)
+    return LayerReport(layers, tuple(diagnose(layers, probe.fitted, n_samples)), n_samples)

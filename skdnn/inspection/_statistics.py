@@ -1,12 +1,12 @@
 """Measures each layer that has weights."""
 
 from dataclasses import dataclass
-from math import inf, prod, sqrt
+from math import inf, sqrt
 
 import numpy as np
 
-from skdnn._network.layers import Convolution
-from skdnn.inspection._probe import Block, Probe
+from skdnn._graph.graph import Block
+from skdnn.inspection._probe import Probe
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class LayerStatistics:
     ----------
     name : str
         ``"embedding"``, ``"convolution_i"``, ``"dense_i"`` or ``"output"``, where ``i`` is the
-        layer's place in `coefs_`.
+        layer's place in `coefs_`. Batch normalisation or PReLU that follows no such layer has a row
+        too, under its name in :func:`summary`.
     shape : tuple of int
         One sample's activations, channels last.
     n_parameters : int
@@ -56,16 +57,15 @@ class LayerStatistics:
 
 def measure(probe: Probe, block: Block, gradient: np.ndarray) -> LayerStatistics:
     model = probe.model
-    slots = [slot for slots in model.slots[block.start : block.stop] for slot in slots]
-    weights = next(slot for slot in slots if slot.array.penalised)
-    output = model.layers[block.stop - 1].output
-    has_maps = isinstance(model.layers[block.start], Convolution)
-    means, variances, zeros = _unit_moments(probe, block.stop, output.channels)
+    slots = [slot for node in block for slot in model.slots[node.name]]
+    weights = next((slot for slot in slots if slot.array.penalised), slots[0])
+    output = block[-1].output
+    means, variances, zeros = _unit_moments(probe, block[-1].name, output.channels)
     offset, spread = sqrt(np.mean(means**2)), sqrt(variances.mean())
     return LayerStatistics(
-        name=block.name,
-        shape=probe.visible_shape(output) if has_maps else (output.channels,),
-        n_parameters=sum(prod(slot.array.shape) for slot in slots if slot.array.rate_factor),
+        name=block[0].name,
+        shape=output.lengths,
+        n_parameters=sum(node.n_parameters for node in block),
         gradient_norm=sqrt(np.square(weights.view(gradient), dtype=np.float64).sum()),
         activation_mean=float(means.mean()),
         activation_std=sqrt(variances.mean() + means.var()),
@@ -76,11 +76,11 @@ def measure(probe: Probe, block: Block, gradient: np.ndarray) -> LayerStatistics
     )
 
 
-def _unit_moments(probe: Probe, n_layers: int, n_units: int) -> np.ndarray:
+def _unit_moments(probe: Probe, name: str, n_units: int) -> np.ndarray:
     """Each unit's mean, variance and share of zeros."""
     count, origin, sums = 0, None, np.zeros((3, n_units))
     for rows in probe.batches():
-        values = probe.outputs(rows, n_layers).reshape(-1, n_units)
+        values = probe.outputs(rows, name).reshape(-1, n_units)
         # Sums about a typical value keep a small variance that a large mean would round away.
         origin = values[0].astype(np.float64) if origin is None else origin
         offsets = values - origin

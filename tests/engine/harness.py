@@ -10,10 +10,10 @@ from sklearn.base import clone
 from skdnn._engine import machine
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._network.blueprint import Blueprint
-from skdnn._network.model import Model
-from skdnn._network.prediction import predict
-from skdnn._network.scaling import Scaling
-from skdnn._network.training import Examples, Objective, training_run
+from skdnn._plan.model import Model
+from skdnn._plan.prediction import predict
+from skdnn._data.scaling import Scaling
+from skdnn._plan.training import Examples, Objective, training_run
 from tests.engine import noise, oracle
 
 INSTRUCTION_SETS = machine.supported_names()

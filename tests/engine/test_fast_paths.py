@@ -5,8 +5,8 @@ import pytest
 
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._engine.layers import sweep
-from skdnn._network.prediction import predict
-from skdnn._network.training import Objective
+from skdnn._plan.prediction import predict
+from skdnn._plan.training import Objective
 from tests.engine import harness
 from tests.engine.harness import check, random_examples, random_model
 from tests.engine.noise import planned_layers

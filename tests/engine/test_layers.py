@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from skdnn._engine.kernels.contracts import LossKind
-from skdnn._network.activations import ACTIVATIONS
-from skdnn._network.prediction import predict
-from skdnn._network.training import Objective, training_run
+from skdnn._graph.activations import ACTIVATIONS
+from skdnn._plan.prediction import predict
+from skdnn._plan.training import Objective, training_run
 from tests.engine import harness, oracle
 from tests.engine.harness import POOLINGS, check, random_examples, random_model, random_rows
 

@@ -5,8 +5,8 @@ import pytest
 
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._network import layers
-from skdnn._network.activations import ACTIVATIONS
-from skdnn._network.training import Objective
+from skdnn._graph.activations import ACTIVATIONS
+from skdnn._plan.training import Objective
 from tests.engine import harness, oracle
 from tests.engine.harness import POOLINGS, random_examples, random_model
 

@@ -12,8 +12,8 @@ from sklearn.exceptions import NotFittedError
 
 from skdnn import CNNClassifier, DNNClassifier
 from skdnn._engine.kernels.contracts import LossKind
-from skdnn._network.activations import ACTIVATIONS
-from skdnn._network.training import Objective
+from skdnn._graph.activations import ACTIVATIONS
+from skdnn._plan.training import Objective
 from tests.engine import harness, oracle
 from tests.engine.inputs import DTYPES, LAYOUTS, random_scaling
 

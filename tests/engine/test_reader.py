@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from skdnn._network.prediction import NonFiniteError, predict
-from skdnn._network.scaling import Scaling
+from skdnn._plan.prediction import NonFiniteError, predict
+from skdnn._data.scaling import Scaling
 from tests.engine import harness, oracle
 from tests.engine.harness import check, random_examples, random_model
 from tests.engine.inputs import DTYPES, LAYOUTS, random_scaling

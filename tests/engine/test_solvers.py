@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from skdnn import DNNClassifier
-from skdnn._network.training import Examples
+from skdnn._plan.training import Examples
 from tests.engine import harness, oracle
 
 EPOCHS, BATCHES = 5, 4

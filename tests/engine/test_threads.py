@@ -14,9 +14,9 @@ from skdnn._engine.kernels.contracts import SolverKind
 from skdnn._engine.memory import zeros
 from skdnn._engine.predictor import Link
 from skdnn._engine.team import Team
-from skdnn._network import threads
-from skdnn._network.prediction import build_predictor, predict
-from skdnn._network.training import training_run
+from skdnn._plan import threads
+from skdnn._plan.prediction import build_predictor, predict
+from skdnn._plan.training import training_run
 from tests.engine.harness import LOG_LOSS, random_examples, random_model, random_rows
 
 NOISY = {"dropout": 0.2, "batch_norm": True}

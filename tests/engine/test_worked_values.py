@@ -5,8 +5,8 @@ import pytest
 
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._engine.predictor import Link
-from skdnn._network.prediction import predict
-from skdnn._network.training import Examples, Objective
+from skdnn._plan.prediction import predict
+from skdnn._plan.training import Examples, Objective
 from tests.engine.harness import engine_gradient, random_model
 
 pytestmark = pytest.mark.usefixtures("instruction_set")

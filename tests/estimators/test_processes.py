@@ -10,7 +10,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 
 from skdnn import CNNClassifier, DNNClassifier
-from skdnn._network import limits
+from skdnn._graph import limits
 from tests.estimators.common import (
     assert_same_model,
     data,

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from skdnn._estimators.saving import FORMAT_VERSION
+from skdnn._io.saving import FORMAT_VERSION
 from skdnn.inspection import layer_report
 from tests.export.networks import CASES, LABELS, outputs, samples
 from tests.export.records import can_stream, plain, read_model, samples_of

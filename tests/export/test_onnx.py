@@ -15,8 +15,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from skdnn._network.activations import ACTIVATIONS
-from skdnn._onnx import to_onnx
+from skdnn._graph.activations import ACTIVATIONS
+from skdnn import to_onnx
 from tests.export.networks import CASES, LABELS, VALUES, samples, small, table_with_gaps
 
 

@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 
 from skdnn import DNNClassifier, DNNRegressor
 from skdnn._engine import machine
-from skdnn._estimators.saving import FORMAT_VERSION, VERSION_KEY
+from skdnn._io.saving import FORMAT_VERSION, VERSION_KEY
 from skdnn._network import layers
 from tests.export.networks import CASES, LABELS, VALUES, outputs, samples, small
 

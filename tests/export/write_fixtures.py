@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone, is_classifier
 
-from skdnn._estimators.saving import FORMAT_VERSION
+from skdnn._io.saving import FORMAT_VERSION
 from skdnn.inspection import layer_report
 from tests.export.fixture_cases import FIXTURES, UNFITTED
 from tests.export.networks import outputs

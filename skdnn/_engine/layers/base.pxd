@@ -1,3 +1,4 @@
+from cpython.ref cimport PyObject
 from libc.stdint cimport uint64_t
 
 from skdnn._engine.kernels.contracts cimport Kernels
@@ -5,14 +6,21 @@ from skdnn._engine.memory cimport Block, Parameter, Tensor
 from skdnn._engine.random cimport draw
 
 
+cdef extern from "Python.h" nogil:
+    PyObject* tuple_item "PyTuple_GET_ITEM"(PyObject* items, Py_ssize_t index)
+
+
 cdef class Layer:
     cdef readonly Tensor input, output  # one object if the layer works in place
+    cdef readonly tuple inputs  # `input`, and any others
     cdef readonly tuple parameters
     cdef readonly bint takes_whole_range  # gets all of a thread's rows at once, across shards
     cdef readonly bint keeps_input  # reads its input's values in the backward pass
+    cdef readonly bint spares_input  # can go backward when its input has no gradients
     cdef readonly bint follows_barrier  # needs the layer before it done for the whole chunk
     cdef readonly bint prepares  # derives something from its weights before each step
     cdef readonly Py_ssize_t number  # its place in the network
+    cdef readonly bint runs_backward  # it learns, or something before it does
     cdef const Kernels* kernels
     cdef bint training, bfloat16
 
@@ -33,3 +41,5 @@ cdef class Layer:
 cdef class Source(Layer):
     cdef readonly Py_ssize_t n_samples
     cdef unsigned char[::1] saw_non_finite  # for each thread
+
+    cdef bint found_non_finite(self) noexcept

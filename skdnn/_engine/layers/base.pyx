@@ -8,15 +8,16 @@ from skdnn._engine.memory cimport Capacity
 
 
 cdef class Layer:
-    """Maps one tensor to the next. Its methods run on many threads at once, on separate rows."""
+    """Makes one tensor from others. Its methods run on many threads at once, on separate rows."""
 
     def __init__(self, Tensor input, Tensor output, *parameters):
         self.input, self.output, self.parameters = input, output, parameters
+        self.inputs = () if input is None else (input,)
 
-    def attach(self, Capacity capacity, Py_ssize_t number, Py_ssize_t block_rows):
+    def attach(self, Capacity capacity, Py_ssize_t number, Py_ssize_t block_rows, runs_backward):
         self.kernels = capacity.instruction_set.kernels
         self.training, self.bfloat16 = capacity.training, capacity.bfloat16
-        self.number = number
+        self.number, self.runs_backward = number, runs_backward
         self.allocate(capacity, block_rows)
         if self.training and not self.takes_whole_range:
             for parameter in self.parameters:
@@ -47,7 +48,7 @@ cdef class Layer:
 
 
 cdef class Source(Layer):
-    """A first layer. It reads X, and has no input tensor."""
+    """It reads X, and has no input tensor."""
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         self.saw_non_finite = np.zeros(capacity.threads, dtype=np.uint8)
@@ -56,7 +57,7 @@ cdef class Source(Layer):
         """Read from X from now on. None lets go of it."""
         raise NotImplementedError
 
-    def found_non_finite(self):
+    cdef bint found_non_finite(self) noexcept:
         cdef Py_ssize_t thread
         for thread in range(self.saw_non_finite.shape[0]):
             if self.saw_non_finite[thread]:

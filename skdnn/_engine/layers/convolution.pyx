@@ -22,6 +22,7 @@ cdef class Convolution(Layer):
         super().__init__(input, output, weights, bias)
         self.weights, self.bias = weights, bias
         self.geometry = kernel, strides, dilation, padding
+        self.spares_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         self.prepares = self.input.gradients is not None

@@ -30,7 +30,7 @@ cdef class PeriodicEmbedding(Layer):
             stride=self.phases.stride, frequencies=&self.frequencies.values[0],
             phases=&self.phases.values[0], mixing=&self.mixing.values[0],
         )
-        self.keeps_input = True
+        self.keeps_input = self.spares_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         self.scratch = zeros(capacity.threads, (1 + self.waves.n_features) * self.waves.stride)

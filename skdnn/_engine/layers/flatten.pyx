@@ -1,34 +1,24 @@
 """Lays a sample's pixels end to end, without their padding."""
 
-from libc.string cimport memcpy
-
 from skdnn._engine.layers.base cimport Layer
-from skdnn._engine.memory cimport Block
+from skdnn._engine.memory cimport Block, copy_pixels
 
 
 cdef class Flatten(Layer):
     cdef void forward(self, const Block* block) noexcept nogil:
-        cdef Py_ssize_t row
+        cdef Py_ssize_t channels = self.input.channels, row
         for row in range(block.count):
-            self.copy_pixels(
-                self.output.values.of(block) + row * self.output.size, self.input.channels,
+            copy_pixels(
+                self.output.values.of(block) + row * self.output.size, channels,
                 self.input.values.of(block) + row * self.input.size, self.input.stride,
+                self.input.pixels, channels,
             )
 
     cdef void backward(self, const Block* block) noexcept nogil:
-        cdef Py_ssize_t row
+        cdef Py_ssize_t channels = self.input.channels, row
         for row in range(block.count):
-            self.copy_pixels(
+            copy_pixels(
                 self.input.gradients.of(block) + row * self.input.size, self.input.stride,
-                self.output.gradients.of(block) + row * self.output.size, self.input.channels,
+                self.output.gradients.of(block) + row * self.output.size, channels,
+                self.input.pixels, channels,
             )
-
-    cdef inline void copy_pixels(
-        self, float* target, Py_ssize_t target_step, const float* source, Py_ssize_t source_step
-    ) noexcept nogil:
-        cdef Py_ssize_t pixel, pixel_bytes = self.input.channels * sizeof(float)
-        if target_step == source_step:
-            memcpy(target, source, self.input.pixels * pixel_bytes)
-            return
-        for pixel in range(self.input.pixels):
-            memcpy(target + pixel * target_step, source + pixel * source_step, pixel_bytes)

@@ -49,7 +49,7 @@ cdef Tiling tiling(
 
 
 cdef class WinogradConvolution(Layer):
-    """For kernels 3 to 5 wide, with no strides or dilation, and never as the first layer."""
+    """For kernels 3 to 5 wide, with no strides or dilation, on an input of padded pixels."""
 
     cdef Parameter weights, bias
     cdef tuple kernel, padding
@@ -62,7 +62,7 @@ cdef class WinogradConvolution(Layer):
     def __init__(self, Tensor input, Tensor output, weights, bias, kernel, padding):
         super().__init__(input, output, weights, bias)
         self.weights, self.bias, self.kernel, self.padding = weights, bias, kernel, padding
-        self.prepares = True
+        self.prepares = self.spares_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         cdef Tensor x = self.input, y = self.output
@@ -160,10 +160,12 @@ cdef class WinogradConvolution(Layer):
                 block, point, spread + point * outputs.point_stride,
                 &self.correlation.spread_pixels[0], weight_points + point * weight_plane,
             )
-            self.correlation.input_gradient(
-                block, point, &self.transposed[point, 0], points + point * inputs.point_stride
-            )
-        self.kernels.from_points(&inputs, points, NULL, self.input.gradients.of(block))
+            if self.input.gradients is not None:
+                self.correlation.input_gradient(
+                    block, point, &self.transposed[point, 0], points + point * inputs.point_stride
+                )
+        if self.input.gradients is not None:
+            self.kernels.from_points(&inputs, points, NULL, self.input.gradients.of(block))
         if block.closes_shard:
             self.kernels.from_points(
                 &self.weight_tiling, weight_points, NULL, &self.weights.partials[block.shard, 0]

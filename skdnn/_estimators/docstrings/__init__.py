@@ -2,11 +2,13 @@
 
 import inspect
 import re
+import textwrap
+from dataclasses import Field, fields
+from typing import Any
 
 from sklearn.base import ClassifierMixin
 
-from skdnn._estimators.dnn import DenseNetwork
-from skdnn._estimators.docstrings import attributes, parameters
+from skdnn._estimators.docstrings import fitted
 from skdnn._estimators.docstrings.overviews import EXAMPLES, INTRODUCTIONS
 
 _AUTO = """\
@@ -15,41 +17,28 @@ Each ``"auto"`` is chosen from the data and the other parameters by the rules on
 apply is ignored."""
 
 
-def compose_docstring(estimator: type) -> str:
+def compose_docstring(estimator: Any) -> str:
     """The class's own one-line docstring, followed by all the sections."""
-    is_dense = issubclass(estimator, DenseNetwork)
-    family = "dense" if is_dense else "convolutional"
-    groups = [
-        "shared",
-        family,
-        "classifier" if issubclass(estimator, ClassifierMixin) else "regressor",
-    ]
-    entries = _split_entries("".join(parameters.ENTRIES[group] for group in groups))
-    described = [
-        entries[name].replace("\n", f", default={_literal(parameter.default)}\n", 1)
-        for name, parameter in inspect.signature(estimator).parameters.items()
-        if name in entries
-    ]
-    fitted = _split_entries("".join(attributes.ENTRIES[group] for group in groups))
+    family = "convolutional" if estimator._takes_maps else "dense"
+    task = "classifier" if issubclass(estimator, ClassifierMixin) else "regressor"
+    declared = {field.name: field for field in fields(estimator)}
+    described = [_describe(declared[name]) for name in inspect.signature(estimator).parameters]
+    attributes = "".join(fitted.ENTRIES[group] for group in ("shared", family, task))
     paragraphs = [
         (estimator.__doc__ or "").partition("\n")[0],
         INTRODUCTIONS[family],
         _AUTO,
         _section("Parameters", "\n\n".join(described)),
-        _section("Attributes", "\n\n".join(fitted.values())),
+        _section("Attributes", re.sub(r"\n+(?=\S)", "\n\n", attributes.strip())),
         _section("Examples", EXAMPLES[estimator.__name__]),
     ]
     return "\n\n".join(paragraphs) + "\n"
 
 
-def _split_entries(text: str) -> dict[str, str]:
-    """Each entry starts at the margin, with its name."""
-    entries = re.split(r"\n+(?=\S)", text.strip())
-    return {entry.partition(" ")[0]: entry for entry in entries}
-
-
-def _literal(value: object) -> str:
-    return repr(value).replace("'", '"')
+def _describe(parameter: Field) -> str:
+    kind, _, text = parameter.metadata["text"].partition("\n")
+    default = repr(parameter.default).replace("'", '"')
+    return f"{parameter.name} : {kind}, default={default}\n{textwrap.indent(text, '    ')}"
 
 
 def _section(title: str, body: str) -> str:

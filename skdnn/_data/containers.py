@@ -1,0 +1,131 @@
+"""Opens the containers whose contents scikit-learn's validation would misread or not explain."""
+
+import sys
+from collections.abc import Iterable
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import assert_all_finite
+
+
+def is_frame(X: Any) -> bool:
+    return hasattr(type(X), "columns") and hasattr(type(X), "dtypes")
+
+
+def refuse_lazy_frame(X: Any, name: str) -> None:
+    if is_frame(X) and not hasattr(type(X), "__len__"):
+        raise TypeError(f"{name} is a lazy frame; call its collect() first.")
+
+
+def open_samples(X: Any, name: str) -> Any:
+    """X with NaN for whatever is marked as missing. A frame stays a frame."""
+    if is_frame(X):
+        return _open_frame(X, name)
+    if isinstance(X, np.ma.MaskedArray):
+        return np.ma.filled(X.astype(np.result_type(X, np.float32)), np.nan)
+    if isinstance(X, list | tuple):
+        X = _stack(X, name)
+    elif getattr(X, "ndim", None) == 1 and getattr(X, "dtype", None) == np.dtype(object):
+        X = _stack(list(X), name)  # such as a Series of images
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OUST":
+        _check_columns(enumerate(X.T), name)
+        return np.where(_is_missing(X), np.nan, X) if X.dtype.kind == "O" else X
+    return X
+
+
+def open_row_values(values: Any, name: str) -> np.ndarray:
+    """Targets, classes or weights as an array of their own kind, with nothing missing."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} contains masked values. Drop those rows, or fill them in.")
+    if issparse(values):
+        values = values.toarray()
+    array = _stack(values, name) if isinstance(values, list | tuple) else np.asarray(values)
+    if array.ndim == 0:
+        raise ValueError(f"{name} must be an array or a list; got {values!r}.")
+    if array.dtype.kind not in "OT":
+        return array
+    array = array.astype(object, copy=False)
+    if _is_missing(array).any():
+        raise ValueError(f"{name} contains NaN or None. Drop those rows, or fill them in.")
+    is_text = [isinstance(value, str) for value in array.flat]
+    if any(is_text) and not all(is_text):
+        raise ValueError(f"{name} mixes strings with other values. Convert them to one type.")
+    return array if any(is_text) else _stack(array.tolist(), name)
+
+
+def open_numbers(values: Any, name: str) -> np.ndarray:
+    """Targets or weights as finite float64."""
+    array = open_row_values(values, name)
+    if array.dtype.kind in "mM":
+        raise ValueError(f"{name} holds dates or durations; convert them to numbers.")
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported in {name}.")
+    try:
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from error
+    assert_all_finite(array, input_name=name)
+    return array
+
+
+def copy_checked(target: np.ndarray, values: Any, name: str) -> None:
+    """Take in an array that a user has assigned, or that a file holds."""
+    values = np.asarray(values)
+    if values.shape != target.shape or values.dtype.kind not in "biuf":
+        raise ValueError(
+            f"{name} must hold real numbers in the shape {target.shape}; got {values.dtype} in "
+            f"the shape {values.shape}."
+        )
+    with np.errstate(over="ignore"):
+        target[...] = values
+    if not np.isfinite(target).all():
+        raise ValueError(f"{name} contains NaN, infinity or a value too large for {target.dtype}.")
+
+
+def _stack(items: Any, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(items)
+    except ValueError as error:
+        raise ValueError(
+            f"The samples of {name} differ in shape. Pad or crop them to one shape."
+        ) from error
+    # Beside a string, NumPy turns numbers and NaN into strings too.
+    if array.dtype.kind in "US":
+        objects = np.array(items, dtype=object)
+        if not all(isinstance(value, str | bytes) for value in objects.flat):
+            return objects
+    return array
+
+
+def _is_missing(objects: np.ndarray) -> np.ndarray:
+    if pandas := sys.modules.get("pandas"):  # its NA cannot be compared
+        return pandas.isna(objects)
+    return np.equal(objects, np.array(None)) | (objects != objects)
+
+
+def _open_frame(X: Any, name: str) -> Any:
+    suspects = (
+        (label, np.asarray(X[label]).ravel())
+        for label, dtype in zip(X.columns, X.dtypes, strict=True)
+        if getattr(dtype, "kind", "O") not in "biufc"
+    )
+    _check_columns(suspects, name)
+    return X
+
+
+def _check_columns(columns: Iterable[tuple[Any, np.ndarray]], name: str) -> None:
+    for label, values in columns:
+        kinds = set(map(type, values)) if values.dtype.kind == "O" else {values.dtype.type}
+        column = f"Column {label!r} of {name}"
+        if any(issubclass(kind, str | bytes) for kind in kinds):
+            raise ValueError(
+                f"{column} holds strings. Encode it in a pipeline, after "
+                f"ColumnTransformer([('text', OneHotEncoder(handle_unknown='ignore'), "
+                f"[{label!r}])], remainder='passthrough')."
+            )
+        if any(issubclass(x, date | timedelta | np.datetime64 | np.timedelta64) for x in kinds):
+            raise ValueError(f"{column} holds dates or durations; convert them to numbers.")
+        if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
+            raise ValueError(f"{column} holds sequences; give each number a column of its own.")

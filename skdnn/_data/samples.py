@@ -1,0 +1,124 @@
+"""Turns X, as people hold it, into an array that the engine can read without a copy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import assert_all_finite, check_array
+
+from skdnn._data.containers import open_samples
+
+CHUNK_VALUES = 2**18
+TIDY_BYTES = 2**25
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The parameters that say how X is read."""
+
+    owner: str  # the estimator's name, for messages
+    takes_maps: bool
+    scaling: str | None = None
+    missing_values: str = "error"
+    input_shape: tuple[int, ...] | None = None
+    conv_dims: int | str = "auto"
+    data_format: str = "auto"
+
+    @property
+    def imputes(self) -> bool:
+        return self.missing_values == "impute"
+
+
+def check_samples(
+    X: Any, reading: Reading, given_shape: tuple[int, ...] | None, name: str = "X"
+) -> Any:
+    """Validate X, whose samples must have `given_shape` unless that is None.
+
+    Dense values are not checked for NaN here: the engine notices as it reads them.
+    """
+    X = open_samples(X, name)
+    if getattr(X, "ndim", 2) > 2 and not reading.takes_maps:
+        raise ValueError(
+            f"{name} has samples of shape {X.shape[1:]}, but a DNN takes a 2D table. Flatten "
+            f"them with {name}.reshape(len({name}), -1), or use a CNN."
+        )
+    try:
+        X = check_array(
+            X,
+            accept_sparse=not reading.takes_maps and "csr",
+            allow_nd=reading.takes_maps,
+            ensure_all_finite=False,
+            estimator=reading.owner,
+            input_name="X",
+        )
+    except ValueError as error:
+        if name == "X":
+            raise
+        raise ValueError(f"In {name}: {error}") from error
+    check_shape(X.shape[1:], given_shape, reading.owner, name)
+    if X.dtype.kind in "mM":
+        raise ValueError(f"{name} holds dates or durations ({X.dtype}); convert them to numbers.")
+    if X.dtype.kind == "O" or X.dtype.itemsize > 8:
+        X = X.astype(np.float64)
+    if issparse(X):
+        X = _canonical(X)
+        check_finite(X.data, reading.imputes, name)
+    return X
+
+
+def tidy(X: Any) -> Any:
+    """Copy a small array into C order: training gathers its rows again in every epoch."""
+    return X if issparse(X) or X.nbytes > TIDY_BYTES else np.ascontiguousarray(X)
+
+
+def chunks_of(rows: np.ndarray, X: np.ndarray) -> Iterator[np.ndarray]:
+    size = max(1, CHUNK_VALUES * len(X) // X.size)
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def check_finite(X: Any, allow_nan: bool, name: str = "X", rows: np.ndarray | None = None) -> None:
+    if issparse(X) or X.dtype.kind != "f" or not X.size:
+        return
+    for chunk in chunks_of(np.arange(len(X)) if rows is None else rows, X):
+        values = X[chunk]
+        if not allow_nan and np.isnan(values).any():
+            raise ValueError(
+                f"Input {name} contains NaN. Fill in the missing values or, with a DNN, pass "
+                f"missing_values='impute'."
+            )
+        assert_all_finite(values, allow_nan=True, input_name=name)
+
+
+def too_large(name: str = "X") -> ValueError:
+    return ValueError(
+        f"{name} contains values too large for float32 arithmetic. Rescale it, or fit with "
+        f"scaling='robust'."
+    )
+
+
+def check_shape(
+    shape: tuple[int, ...], given_shape: tuple[int, ...] | None, owner: str, name: str
+) -> None:
+    if given_shape in (None, shape):
+        return
+    if given_shape and len(shape) == len(given_shape) == 1:  # scikit-learn's words
+        raise ValueError(
+            f"{name} has {shape[0]} features, but {owner} is expecting {given_shape[0]} features "
+            f"as input."
+        )
+    raise ValueError(
+        f"{name} has samples of shape {shape}, but {owner} was fitted on samples of shape "
+        f"{given_shape}."
+    )
+
+
+def _canonical(X: Any) -> Any:
+    """The engine trusts the indices, so they are checked, on a matrix of our own."""
+    X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+    X.check_format(full_check=True)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X

@@ -1,0 +1,90 @@
+"""What happens to X on its way into the first layer, and how that is learned."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skdnn._data import statistics
+from skdnn._data.samples import Reading, check_finite, too_large
+
+SOFT_CLIP_BOUND = 3.0
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """z = (x - center) / scale for each column or channel, and then z / √(1 + (z/3)²) if asked.
+
+    With `medians`, NaN is replaced first, and each `indicated` column gains an unscaled column
+    that is one where it was missing. The engine's reader does all this to dense rows.
+    """
+
+    center: np.ndarray
+    scale: np.ndarray
+    soft_clip: bool = False
+    medians: np.ndarray | None = None
+    indicated: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Those that users may edit."""
+        medians = {} if self.medians is None else {"medians": self.medians}
+        return {"center": self.center, "scale": self.scale} | medians
+
+    def apply_to_sparse(self, X: Any) -> Any:
+        """Scale a canonical CSR matrix into a float32 one. `center` must be zero."""
+        values = X.data.astype(np.float64)
+        missing = np.isnan(values)
+        if self.medians is not None:
+            values[missing] = self.medians[X.indices[missing]]
+        with np.errstate(all="ignore"):  # what is not finite is reported by the caller
+            finite = np.isfinite(values)
+            values *= (1 / self.scale)[X.indices]
+            if self.soft_clip:
+                np.clip(values, -1e9, 1e9, out=values, where=finite)  # scaling may have overflowed
+                values /= np.hypot(1, values / SOFT_CLIP_BOUND)
+            scaled = sparse.csr_matrix((values.astype(np.float32), X.indices, X.indptr), X.shape)
+        if not len(self.indicated):
+            return scaled
+        flags = sparse.csr_matrix((missing.astype(np.float32), X.indices, X.indptr), X.shape)
+        return sparse.hstack([scaled, flags[:, self.indicated]], format="csr").sorted_indices()
+
+
+def learn_scaling(
+    X: Any, rows: np.ndarray, weights: np.ndarray | None, reading: Reading
+) -> Scaling:
+    center, scale = np.zeros(X.shape[-1]), np.ones(X.shape[-1])
+    medians, indicated = None, np.empty(0, dtype=np.intp)
+    with np.errstate(all="ignore"):
+        if reading.imputes or reading.scaling == "robust":
+            quantiles = statistics.quantiles(X, rows, weights)
+            median = quantiles[len(quantiles) // 2]
+        if reading.imputes:
+            medians, indicated = median.copy(), statistics.columns_with_nan(X, rows)
+
+        if reading.scaling == "standard":
+            center, scale = statistics.moments(X, rows, weights, medians)
+        elif reading.scaling == "robust":
+            center, scale = median, _robust_spread(quantiles)
+        elif reading.scaling == "max_abs":
+            scale = np.maximum(statistics.largest_magnitudes(X, rows), 1)
+
+    if not (np.isfinite(center).all() and np.isfinite(scale).all()):
+        check_finite(X, reading.imputes)
+        raise too_large()
+    return Scaling(
+        center=np.zeros_like(center) if sparse.issparse(X) else center,
+        scale=np.where(scale >= np.finfo(np.float64).tiny, scale, 1.0),
+        soft_clip=reading.scaling == "robust",
+        medians=medians,
+        indicated=indicated,
+    )
+
+
+def _robust_spread(quantiles: np.ndarray) -> np.ndarray:
+    """The interquartile range or, where that is zero, half the next range that is not."""
+    *wider, spread = (quantiles[::-1] - quantiles)[: len(quantiles) // 2]
+    for extent in reversed(wider):
+        spread = np.where(spread > 0, spread, extent / 2)
+    return spread

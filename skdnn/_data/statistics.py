@@ -1,0 +1,150 @@
+"""Weighted statistics of each column or channel, in float64 and bounded memory.
+
+X is channels last, or a canonical CSR matrix. `weights` has a value for each row of X, or is None.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from skdnn._data.samples import chunks_of
+
+SAMPLE_ROWS = 20_000
+SAMPLE_BLOCK_VALUES = 2**19
+LEVELS = np.array([0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1])
+
+
+def moments(
+    X: Any, rows: np.ndarray, weights: np.ndarray | None, fill: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Means and standard deviations. `fill` stands in for NaN."""
+    if issparse(X):
+        columns, values, shares = _sparse_entries(X, rows, weights)
+        if fill is not None:
+            values = np.where(np.isnan(values), fill[columns], values)
+        mean = np.bincount(columns, shares * values)
+        deviation = np.sqrt(np.bincount(columns, shares * (values - mean[columns]) ** 2))
+        return mean, np.where(deviation <= 1e-12 * abs(mean), 0, deviation)
+
+    origin, sums = None, np.zeros((2, X[0].size))
+    for chunk in chunks_of(rows, X):
+        values = np.array(X[chunk], dtype=np.float64, order="C")
+        if fill is not None:
+            values = np.where(np.isnan(values), fill, values)
+        # Sums about the first row keep the digits of a timestamp, and are zero for a constant.
+        origin = values.reshape(-1, X.shape[-1])[0].copy() if origin is None else origin
+        values = values.reshape(len(chunk), -1)
+        values -= np.tile(origin, values.shape[1] // len(origin))
+        weighted = values if weights is None else values * weights[chunk, None]
+        sums += weighted.sum(axis=0), np.einsum("ij,ij->j", weighted, values)
+    total = len(rows) if weights is None else weights[rows].sum()
+    shift, square = sums.reshape(2, -1, X.shape[-1]).mean(axis=1) / total
+    return origin + shift, np.sqrt(np.maximum(square - shift**2, 0))
+
+
+def largest_magnitudes(X: Any, rows: np.ndarray) -> np.ndarray:
+    largest = np.zeros(X.shape[-1])
+    if issparse(X):
+        part = X[rows]
+        np.fmax.at(largest, part.indices, abs(part.data.astype(np.float64)))
+        return largest
+    for chunk in chunks_of(rows, X):
+        values = abs(X[chunk].astype(np.float64)).reshape(-1, X.shape[-1])
+        largest = np.fmax(largest, np.fmax.reduce(values))
+    return largest
+
+
+def columns_with_nan(X: Any, rows: np.ndarray) -> np.ndarray:
+    if issparse(X):
+        part = X[rows]
+        return np.unique(part.indices[np.isnan(part.data)]).astype(np.intp)
+    found = np.zeros(X.shape[1], dtype=bool)
+    for chunk in chunks_of(rows, X):
+        found |= np.isnan(X[chunk]).any(axis=0)
+    return np.flatnonzero(found)
+
+
+def many_valued_columns(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The columns of a dense table that take more than two values, NaN aside."""
+    low = high = X[rows[0]]
+    found = np.zeros(X.shape[1], dtype=bool)
+    for chunk in chunks_of(rows, X):
+        values = np.vstack([low, high, X[chunk]])
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        found |= ((low < values) & (values < high)).any(axis=0)
+        if found.all():
+            break
+    return np.flatnonzero(found)
+
+
+def quantiles(X: Any, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """(len(LEVELS), channels), NaN aside.
+
+    Where a quantile falls between two values it is their mean, so a weight of two acts as a
+    repeated row. Dense data past SAMPLE_ROWS values a channel is sampled.
+    """
+    if issparse(X):
+        return _grouped_quantiles(*_sparse_entries(X, rows, weights), X.shape[1])
+    pixels, channels = X[0].size // X.shape[-1], X.shape[-1]
+    n_sampled = max(1, min(SAMPLE_ROWS, SAMPLE_BLOCK_VALUES // pixels))
+    if len(rows) > n_sampled:
+        rows = np.sort(np.random.default_rng(0).choice(rows, n_sampled, replace=False))
+    block = max(1, SAMPLE_BLOCK_VALUES // (len(rows) * pixels))
+    results = []
+    for first in range(0, channels, block):
+        sample = X[..., first : first + block][rows].reshape(len(rows) * pixels, -1)
+        sample = np.array(sample.T, dtype=np.float64, order="C")
+        if weights is None:
+            results.append(_unweighted_quantiles(sample))
+        else:
+            groups = np.repeat(np.arange(len(sample)), sample.shape[1])
+            shares = np.tile(np.repeat(weights[rows], pixels), len(sample))
+            results.append(_grouped_quantiles(groups, sample.ravel(), shares, len(sample)))
+    return np.hstack(results)
+
+
+def _unweighted_quantiles(sample: np.ndarray) -> np.ndarray:
+    sample.sort(axis=1)  # NaN goes last
+    counts = np.count_nonzero(~np.isnan(sample), axis=1)
+    ranks, lines = LEVELS[:, None] * counts, np.arange(len(sample))
+    below, above = (
+        sample[lines, np.clip(index, 0, np.maximum(counts - 1, 0)).astype(np.intp)]
+        for index in (np.ceil(ranks) - 1, np.floor(ranks))
+    )
+    return np.where(counts > 0, below / 2 + above / 2, 0)
+
+
+def _grouped_quantiles(
+    groups: np.ndarray, values: np.ndarray, weights: np.ndarray, n_groups: int
+) -> np.ndarray:
+    order = np.flatnonzero(~np.isnan(values) & (weights > 0))
+    order = order[np.lexsort((values[order], groups[order]))]
+    groups, values, weights = groups[order], values[order], weights[order]
+    present, starts, counts = np.unique(groups, return_index=True, return_counts=True)
+    # Each group's shares add up to one, so group g covers the stretch from g to g + 1.
+    reached = np.cumsum(weights / np.bincount(groups, weights)[groups])
+    wanted = np.append(0, reached)[starts] + LEVELS[:, None]
+    below, above = (
+        values[np.clip(np.searchsorted(reached, wanted + slack), starts, starts + counts - 1)]
+        for slack in (-1e-8, 1e-8)
+    )
+    result = np.zeros((len(LEVELS), n_groups))
+    result[:, present] = below / 2 + above / 2
+    return result
+
+
+def _sparse_entries(
+    X: Any, rows: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Columns, values and shares of the weight. One entry stands for all of a column's zeros."""
+    part, n_columns = X[rows], X.shape[1]
+    row_weights = np.ones(len(rows)) if weights is None else weights[rows]
+    shares = np.repeat(row_weights / row_weights.sum(), np.diff(part.indptr))
+    has_zeros = np.bincount(part.indices, minlength=n_columns) < len(rows)
+    rest = np.maximum(1 - np.bincount(part.indices, shares, n_columns), 0) * has_zeros
+    return (
+        np.append(part.indices, np.arange(n_columns)),
+        np.append(part.data, np.zeros(n_columns)),
+        np.append(shares, rest),
+    )

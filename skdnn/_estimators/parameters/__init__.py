@@ -1,0 +1,38 @@
+"""Each parameter, declared once with its default, its rule and its text.
+
+They are the fields of dataclasses, which write the `__init__` that scikit-learn asks for: one that
+only stores its arguments.
+"""
+
+from collections.abc import Mapping
+from dataclasses import MISSING
+from inspect import cleandoc
+from typing import Any
+
+from skdnn._rules import Rule, check_fields, ruled
+
+
+def parameter(
+    default: Any,
+    rule: Rule,
+    text: str,
+    *,
+    structural: bool = False,
+    formerly: Any = MISSING,
+    kw_only: bool = True,
+) -> Any:
+    """The first line of `text` is the type, as the docstring gives it.
+
+    A `structural` parameter shapes the fitted network, so may not change under it. One that is new
+    since the first release has `formerly`: the value with which older saved models were fitted.
+    """
+    notes = {"text": cleandoc(text), "structural": structural, "formerly": formerly}
+    return ruled(rule, default, kw_only=kw_only, **notes)
+
+
+def check_parameters(kind: type, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Their plain forms."""
+    plain = check_fields(kind, params)
+    if plain["rrelu_bounds"][0] >= plain["rrelu_bounds"][1]:
+        raise ValueError(f"rrelu_bounds must be (lower, upper); got {plain['rrelu_bounds']}.")
+    return plain

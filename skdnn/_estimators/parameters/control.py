@@ -1,0 +1,123 @@
+"""The parameters that say when a fit stops, and how it runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from numpy.random import Generator, RandomState
+from sklearn.metrics import get_scorer_names
+
+from skdnn._estimators.parameters import parameter
+from skdnn._graph.limits import MAX_THREADS
+from skdnn._rules import AUTO, BOOLEAN, NONE, Rule, instance, integer, one_of, real
+
+THREADS = NONE | integer(1, MAX_THREADS)
+_SCORER = Rule(
+    "a scorer's name or a callable",
+    lambda value: callable(value) or (isinstance(value, str) and value in get_scorer_names()),
+)
+
+
+@dataclass(repr=False, eq=False)
+class ControlParameters:
+    max_iter: int | str = parameter(
+        "auto",
+        AUTO | integer(1),
+        """
+        int or "auto"
+        The most epochs, or iterations of ``"lbfgs"``, in one call of `fit`.
+        """,
+    )
+    tol: float | str | None = parameter(
+        "auto",
+        one_of("auto", None) | real("[0, inf)"),
+        """
+        float, "auto" or None
+        The least gain in the training loss, or in the validation score under early stopping, that
+        counts as progress. None never stops on the training loss. For ``"lbfgs"`` it is the size of
+        gradient at which to stop.
+        """,
+    )
+    n_iter_no_change: float | str = parameter(
+        "auto",
+        AUTO | integer(1) | real("[inf, inf]"),
+        """
+        int, inf or "auto"
+        Training stops, or ``"adaptive"`` lowers the step size, after more than this many epochs in
+        a row without progress.
+        """,
+    )
+    early_stopping: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
+        """
+        bool or "auto"
+        Whether `fit` stops when the validation score stalls, and restores the best epoch's weights.
+        Giving `X_val`, `scoring` or `validation_fraction` turns ``"auto"`` on.
+        """,
+    )
+    validation_fraction: float | str = parameter(
+        "auto",
+        AUTO | real("(0, 1)"),
+        """
+        float or "auto"
+        The share of rows that early stopping holds out when there is no `X_val`. The split is
+        stratified by class.
+        """,
+    )
+    scoring: str | Callable[..., float] | None = parameter(
+        "auto",
+        one_of("auto", "loss", None) | _SCORER,
+        """
+        str, callable or None
+        The validation score: ``"loss"`` for minus the loss without its penalty, a scorer's name, a
+        callable ``scorer(estimator, X, y)``, None for the `score` method, or ``"auto"``. A scorer
+        that takes no ``sample_weight`` is used unweighted, with a warning.
+        """,
+    )
+    warm_start: bool = parameter(
+        False,
+        BOOLEAN,
+        """
+        bool
+        Whether `fit` carries on from the fitted weights and solver state, for `max_iter` more
+        epochs.
+        """,
+    )
+    random_state: int | RandomState | Generator | None = parameter(
+        None,
+        NONE
+        | integer(0, 2**64 - 1)
+        | instance("a RandomState or a Generator", RandomState, Generator),
+        """
+        int, RandomState, Generator or None
+        Decides the initial weights, the validation split, the shuffling and all noise. None takes a
+        fresh seed from the system; NumPy's global generator is never used.
+        """,
+    )
+    verbose: int = parameter(
+        0,
+        BOOLEAN | integer(0),
+        """
+        int or bool
+        If not zero, show a progress bar in a terminal or a notebook, and elsewhere a line an epoch.
+        """,
+    )
+    n_threads: int | None = parameter(
+        None,
+        THREADS,
+        """
+        int or None
+        The most threads to use. It never changes a result. None follows the usable cores,
+        ``OMP_NUM_THREADS``, joblib and ``threadpool_limits``.
+        """,
+    )
+    precision: str = parameter(
+        "float32",
+        one_of("float32", "bfloat16"),
+        """
+        {"float32", "bfloat16"}
+        The precision of the products in training. Weights, sums and prediction stay float32.
+        Without AVX-512 BF16, ``"bfloat16"`` warns once and uses float32. It gains on AMD Zen 4 and
+        5, and can be slower than float32 on Intel processors.
+        """,
+    )

@@ -1,0 +1,181 @@
+"""The parameters that only the CNNs have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from skdnn._estimators.parameters import parameter
+from skdnn._graph.limits import MAX_LAYERS
+from skdnn._rules import (
+    AUTO,
+    BOOLEAN,
+    EXTENT,
+    LARGEST_SIZE,
+    NONE,
+    SIZE,
+    SIZE_AS_TUPLE,
+    integer,
+    one_of,
+    sequence,
+)
+
+
+@dataclass(repr=False, eq=False)
+class MapParameters:
+    filters: int | Sequence[int] | str = parameter(
+        "auto",
+        AUTO | SIZE_AS_TUPLE | sequence(SIZE, 1, MAX_LAYERS),
+        """
+        int, tuple of int or "auto"
+        The channels of each stage.
+        """,
+        kw_only=False,
+        structural=True,
+    )
+    kernel_size: int | Sequence[int] | str = parameter(
+        "auto",
+        AUTO | EXTENT,
+        """
+        int, (height, width) or "auto"
+        The size of each convolution's kernel.
+        """,
+        structural=True,
+    )
+    strides: int | Sequence[int] = parameter(
+        1,
+        EXTENT,
+        """
+        int or (height, width)
+        The stride of each stage's first convolution.
+        """,
+        structural=True,
+    )
+    dilation: int | Sequence[int] = parameter(
+        1,
+        EXTENT,
+        """
+        int or (height, width)
+        The distance between a kernel's taps.
+        """,
+        structural=True,
+    )
+    padding: str = parameter(
+        "same",
+        one_of("same", "valid"),
+        """
+        {"same", "valid"}
+        ``"same"`` pads with zeros to give ``ceil(length / stride)`` outputs, with any odd zero at
+        the end, as Keras does. ``"valid"`` does not pad.
+        """,
+        structural=True,
+    )
+    convs_per_stage: int = parameter(
+        1,
+        SIZE,
+        """
+        int
+        The convolutions in each stage.
+        """,
+        structural=True,
+    )
+    mlpconv_layers: int = parameter(
+        0,
+        integer(0),
+        """
+        int
+        The 1×1 convolutions that follow them, as in Network In Network.
+        """,
+        structural=True,
+    )
+    pooling: str | None = parameter(
+        "max",
+        one_of("max", "average", "sum", "l2", None),
+        """
+        {"max", "average", "sum", "l2"} or None
+        The pooling that ends each stage.
+        """,
+        structural=True,
+    )
+    pool_size: int | Sequence[int] = parameter(
+        2,
+        EXTENT,
+        """
+        int or (height, width)
+        The pooling window. Output sizes round down, and a window larger than its input shrinks to
+        fit.
+        """,
+        structural=True,
+    )
+    pool_stride: int | Sequence[int] | None = parameter(
+        None,
+        NONE | EXTENT,
+        """
+        int, (height, width) or None
+        The step between windows. None is `pool_size`.
+        """,
+        structural=True,
+    )
+    head: str = parameter(
+        "auto",
+        one_of("auto", "fc", "gap"),
+        """
+        {"fc", "gap", "auto"}
+        ``"fc"`` flattens the last maps and applies dense layers. ``"gap"`` averages each map and
+        feeds the output layer directly. Giving `hidden_layer_sizes` makes ``"auto"`` mean ``"fc"``.
+        """,
+        structural=True,
+    )
+    hidden_layer_sizes: int | Sequence[int] | str = parameter(
+        "auto",
+        AUTO | SIZE_AS_TUPLE | sequence(SIZE, 0, MAX_LAYERS),
+        """
+        int, tuple of int or "auto"
+        The units in each hidden layer of the ``"fc"`` head. It may be ``()``.
+        """,
+        structural=True,
+    )
+    input_shape: int | Sequence[int] | None = parameter(
+        None,
+        NONE | SIZE_AS_TUPLE | sequence(SIZE, 1, 3),
+        """
+        int, tuple of int or None
+        One sample's shape, in C order, for rows that arrive flat from a pipeline or a DataFrame.
+        """,
+        structural=True,
+    )
+    conv_dims: int | str = parameter(
+        "auto",
+        AUTO | integer(1, 2),
+        """
+        {1, 2, "auto"}
+        1 for signals and 2 for images. ``"auto"`` reads a sample with one axis as a signal, and any
+        other as an image.
+        """,
+        structural=True,
+    )
+    data_format: str = parameter(
+        "auto",
+        one_of("auto", "channels_last", "channels_first"),
+        """
+        {"channels_last", "channels_first", "auto"}
+        Which axis of a sample holds its channels. ``"auto"`` takes the first if it is at most 4
+        long and the last is longer, and otherwise the last.
+        """,
+        structural=True,
+    )
+    random_shift: int | str = parameter(
+        "auto",
+        AUTO | integer(0, LARGEST_SIZE),
+        """
+        int or "auto"
+        In training, shift each sample by up to this many positions along each axis. What the shift
+        uncovers repeats the edge.
+        """,
+    )
+    random_flip: bool = parameter(
+        False,
+        BOOLEAN,
+        """
+        bool
+        In training, mirror each sample from left to right half of the time.
+        """,
+    )

@@ -1,0 +1,201 @@
+"""The graph: the one description of a network, which everything else reads."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Any, TypeVar
+
+from skdnn._graph import limits
+from skdnn._graph.nodes import (
+    Activation,
+    Affine,
+    Augmentation,
+    BatchNorm,
+    Convolution,
+    Dropout,
+    Front,
+    Junction,
+    Maxout,
+    Node,
+    ShapeError,
+)
+from skdnn._graph.shapes import Shape
+from skdnn._rules import brief
+
+INPUT, OUTPUT = "input", "output"
+
+Kind = TypeVar("Kind", bound=Node)
+Block = tuple[Node, ...]  # a node, with the batch normalisation and the activation that follow it
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Each node comes after those that it reads, and the last is the dense output layer."""
+
+    input: Shape
+    nodes: tuple[Node, ...]
+
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        return [node for node in self.nodes if isinstance(node, kind)]
+
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        return {INPUT: self.input} | {node.name: node.output for node in self.nodes}
+
+    @cached_property
+    def readers(self) -> dict[str, list[Node]]:
+        return find_readers(self.nodes)
+
+    def chain_from(self, node: Node) -> Iterator[Node]:
+        """The nodes that follow it, until the path forks."""
+        while len(readers := self.readers.get(node.name, [])) == 1:
+            (node,) = readers
+            yield node
+
+    @cached_property
+    def blocks(self) -> dict[str, Block]:
+        """What users know as layers, by the names of their first nodes."""
+        blocks: dict[str, Block] = {}
+        absorbed: set[str] = set()
+        for node in self.nodes:
+            if node.name in absorbed or is_idle(node):
+                continue
+            block = [node]
+            for follower in self.chain_from(node) if isinstance(node, _BLOCK_HEADS) else ():
+                if not isinstance(follower, BatchNorm | Activation | Maxout):
+                    break
+                block.append(follower)
+                absorbed.add(follower.name)
+            blocks[node.name] = tuple(block)
+        return blocks
+
+    def end_of_layer(self, name: str | None, parameter: str) -> str:
+        """The last node of the named block. None asks for what feeds the output layer."""
+        if name is None:
+            return self.nodes[-1].inputs[0]
+        if not isinstance(name, str) or name not in self.blocks:
+            raise ValueError(
+                f"The {parameter!r} parameter must be None or the name of a layer: one of "
+                f"{brief(list(self.blocks))}, which summary() lists; got {brief(name)}."
+            )
+        return self.blocks[name][-1].name
+
+    def up_to(self, name: str) -> list[Node]:
+        """The named node and all that it depends on, in order."""
+        wanted, found = {name}, []
+        for node in reversed(self.nodes):
+            if node.name in wanted:
+                wanted.update(node.inputs)
+                found.append(node)
+        return found[::-1]
+
+    def with_noise(self, rates: Sequence[float] | None, max_shift: int, flips: bool) -> "Graph":
+        """With other augmentation and, unless `rates` is None, another rate for each dropout."""
+        changed: list[Node] = [
+            replace(node, max_shift=max_shift, flips=flips) for node in self.of_kind(Augmentation)
+        ]
+        if rates is not None:
+            pairs = zip(self.of_kind(Dropout), rates, strict=True)
+            changed += [replace(node, rate=rate) for node, rate in pairs]
+        return self._with_nodes(changed)
+
+    def without_noise(self) -> "Graph":
+        """One that trains as it predicts, but for its batch statistics."""
+        quiet = self.with_noise([0.0] * len(self.of_kind(Dropout)), 0, False)
+        return quiet._with_nodes(replace(x, slope_bounds=None) for x in self.of_kind(Activation))
+
+    def _with_nodes(self, nodes: Iterable[Node]) -> "Graph":
+        by_name = {node.name: node for node in nodes}
+        return Graph(self.input, tuple(by_name.get(node.name, node) for node in self.nodes))
+
+
+_BLOCK_HEADS = Affine, Junction, BatchNorm
+
+
+def find_readers(nodes: Iterable[Node]) -> dict[str, list[Node]]:
+    """A node that reads another twice is listed twice."""
+    readers: dict[str, list[Node]] = {}
+    for node in nodes:
+        for name in node.inputs:
+            readers.setdefault(name, []).append(node)
+    return readers
+
+
+def is_idle(node: Node) -> bool:
+    """Whether it passes its input on as it is, even in training."""
+    match node:
+        case Activation(function="identity") | Dropout(rate=0):
+            return True
+        case Augmentation(max_shift=0, flips=False):
+            return True
+    return False
+
+
+def check_sample_size(shape: Shape) -> None:
+    if shape.size > limits.MAX_SAMPLE_VALUES:
+        raise ValueError(f"X {_too_large(shape)}")
+
+
+def _too_large(shape: Shape) -> str:
+    return (
+        f"has {shape} = {shape.size:,} values for one sample; the limit is "
+        f"{limits.MAX_SAMPLE_VALUES:,}."
+    )
+
+
+class GraphBuilder:
+    """Takes a graph's nodes in order, and refuses one that cannot exist or passes a limit."""
+
+    def __init__(self, sample: Shape) -> None:
+        check_sample_size(sample)
+        self.nodes: list[Node] = []
+        self.shapes = {INPUT: sample}
+        self.counts: Counter[type[Node]] = Counter()
+        self.n_weights = 0
+
+    def add(self, kind: type[Node], /, *inputs: str, name: str = "", **fields: Any) -> str:
+        """Return the node's name. That of a dense or convolution node has its place in `coefs_`."""
+        family = Affine if issubclass(kind, Affine) else kind
+        name = name or f"{kind.kind()}_{self.counts[family]}"
+        self.counts[family] += 1
+        shapes = tuple(self.shapes[source] for source in inputs)
+        node = kind(name=name, inputs=inputs, input_shapes=shapes, **fields)
+        self._check_place(node)
+        node.check()
+        self._check_limits(node)
+        self.nodes.append(node)
+        self.shapes[name] = node.output
+        return name
+
+    def graph(self) -> Graph:
+        return Graph(self.shapes[INPUT], tuple(self.nodes))
+
+    def _check_place(self, node: Node) -> None:
+        if node.name in self.shapes:
+            raise ShapeError("has the name of another layer.")
+        if len(node.inputs) > 1 and not isinstance(node, Junction):
+            raise ShapeError("takes only one input.")
+        if isinstance(node, Front) and node.inputs != (INPUT,):
+            raise ShapeError("must come first.")
+
+    def _check_limits(self, node: Node) -> None:
+        self.n_weights += sum(prod(array.shape) for array in node.arrays)
+        if self.n_weights > limits.MAX_PARAMETERS:
+            raise ShapeError(
+                f"has weights of shape {node.arrays[0].shape}, which take the network to "
+                f"{self.n_weights:,} weights; the limit is {limits.MAX_PARAMETERS:,}. Reduce "
+                f"hidden_layer_sizes, filters or kernel_size."
+            )
+        if node.largest_shape.size > limits.MAX_SAMPLE_VALUES:
+            note = " That counts the padding for its kernel_size and dilation."
+            raise ShapeError(_too_large(node.largest_shape) + note * isinstance(node, Convolution))
+        for count, limit, things in (
+            (self.counts[Affine], limits.MAX_LAYERS, "dense and convolution layers"),
+            (len(self.nodes) + 1, limits.MAX_NODES, "layers of all kinds"),
+        ):
+            if count > limit:
+                raise ShapeError(
+                    f"takes the network to {count:,} {things}; the limit is {limit:,}."
+                )

@@ -1,0 +1,1 @@
+"""Models in files: the saved format, its migrations, and ONNX."""

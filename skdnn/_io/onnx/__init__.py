@@ -1,0 +1,1 @@
+"""Export to ONNX. These modules import onnx, which is optional."""

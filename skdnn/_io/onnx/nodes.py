@@ -1,0 +1,131 @@
+"""Each node in ONNX. Maps are (rows, channels, height, width), and vectors (rows, channels)."""
+
+from math import pi, prod, sqrt
+
+import numpy as np
+
+from skdnn._graph import nodes
+from skdnn._graph.graph import INPUT, OUTPUT
+from skdnn._io.onnx.writer import Writer
+from skdnn._plan.model import Model
+
+# The activations that are one operator at its default settings.
+OPERATORS = {
+    "identity": "Identity",
+    "sigmoid": "Sigmoid",
+    "tanh": "Tanh",
+    "relu": "Relu",
+    "elu": "Elu",
+    "selu": "Selu",
+}
+
+
+def add_networks(writer: Writer, x: str, model: Model) -> str:
+    outputs = []
+    for network in model.networks():
+        tensors, arrays = {INPUT: x}, network.arrays_by_node()
+        for node in model.graph.nodes:
+            inputs = [tensors[name] for name in node.inputs]
+            tensors[node.name] = _add_node(writer, node, inputs, arrays[node.name])
+        outputs.append(tensors[OUTPUT])
+    return outputs[0] if len(outputs) == 1 else writer.add("Mean", *outputs)
+
+
+def _add_node(writer: Writer, node: nodes.Node, inputs: list[str], arrays: list[np.ndarray]) -> str:
+    x, is_map = inputs[0], bool(node.input.sides)
+    match node:
+        case nodes.Dense():
+            return writer.add("Gemm", x, *map(writer.constant, arrays))
+        case nodes.Convolution():
+            return _convolution(writer, x, node, *arrays)
+        case nodes.Activation(function="prelu"):
+            slopes = arrays[0][:, None, None] if is_map else arrays[0]
+            return writer.add("PRelu", x, writer.constant(slopes))
+        case nodes.Activation():
+            return _activation(writer, x, node)
+        case nodes.Maxout(pieces=pieces, output=output):
+            x = writer.reshape_rows(x, output.channels, pieces, *(output.plane if is_map else ()))
+            return writer.add("ReduceMax", x, axes=[2], keepdims=0)
+        case nodes.Pooling():
+            return _pooling(writer, x, node)
+        case nodes.GlobalPooling(reduction=reduction):
+            return writer.add("Flatten", writer.add(f"Global{reduction.title()}Pool", x))
+        case nodes.BatchNorm(epsilon=epsilon):
+            constants = map(writer.constant, arrays)
+            return writer.add("BatchNormalization", x, *constants, epsilon=epsilon)
+        case nodes.Flatten():
+            return writer.add("Flatten", writer.add("Transpose", x, perm=(0, 2, 3, 1)))
+        case nodes.Sum():
+            return writer.add("Sum", *inputs)
+        case nodes.Concatenation():
+            return writer.add("Concat", *inputs, axis=1)
+        case nodes.PeriodicEmbedding():
+            return _periodic_embedding(writer, x, node, *arrays)
+        case nodes.Dropout() | nodes.Augmentation():
+            return x
+    raise NotImplementedError(f"There is no ONNX form of {node}.")
+
+
+def _convolution(
+    writer: Writer, x: str, node: nodes.Convolution, weights: np.ndarray, bias: np.ndarray
+) -> str:
+    (top, bottom), (left, right) = node.padding
+    weights = weights.reshape(*node.window, -1, node.units).transpose(3, 2, 0, 1)
+    return writer.add(
+        "Conv",
+        x,
+        writer.constant(weights),
+        writer.constant(bias),
+        kernel_shape=node.window,
+        strides=node.strides,
+        dilations=node.dilation,
+        pads=(top, left, bottom, right),
+    )
+
+
+def _activation(writer: Writer, x: str, node: nodes.Activation) -> str:
+    match node.function:
+        case "leaky_relu" | "rrelu":
+            return writer.add("LeakyRelu", x, alpha=float(node.negative_slope))
+        case "silu":
+            return writer.add("Mul", x, writer.add("Sigmoid", x))
+        case "gelu":
+            erf = writer.add("Erf", writer.add("Div", x, writer.constant(sqrt(2))))
+            doubled = writer.add("Mul", x, writer.add("Add", erf, writer.constant(1)))
+            return writer.add("Mul", doubled, writer.constant(0.5))
+        case name if name in OPERATORS:
+            return writer.add(OPERATORS[name], x)
+    raise NotImplementedError(f"There is no ONNX form of activation={node.function!r}.")
+
+
+def _pooling(writer: Writer, x: str, node: nodes.Pooling) -> str:
+    operators = {"max": "MaxPool", "average": "AveragePool", "sum": "AveragePool", "l2": "LpPool"}
+    (top, bottom), (left, right) = node.padding
+    geometry = {
+        "kernel_shape": node.window,
+        "strides": node.strides,
+        "pads": (top, left, bottom, right),
+    }
+    counted = {"count_include_pad": 1} if operators[node.reduction] == "AveragePool" else {}
+    x = writer.add(operators[node.reduction], x, **geometry, **counted)
+    if node.reduction == "sum":
+        return writer.add("Mul", x, writer.constant(prod(node.window)))
+    return x
+
+
+def _periodic_embedding(
+    writer: Writer, x: str, node: nodes.PeriodicEmbedding, *arrays: np.ndarray
+) -> str:
+    gains, frequencies, phases, weights = arrays
+    all_gains = np.ones(node.input.channels)
+    all_gains[list(node.columns)] = gains
+
+    chosen = writer.columns(x, [node.columns])  # (rows, 1, columns)
+    angles = writer.add("Mul", chosen, writer.constant(2 * pi * frequencies.astype(np.float64)))
+    waves = writer.add("Cos", writer.add("Add", angles, writer.constant(phases)))
+    terms = writer.add(
+        "Mul", writer.reshape_rows(waves, 1, *phases.shape), writer.constant(weights)
+    )
+    features = writer.add("ReduceSum", terms, writer.constant([2], np.int64), keepdims=0)
+    passed_on = writer.add("Mul", x, writer.constant(all_gains))
+    return writer.add("Concat", passed_on, writer.add("Flatten", features), axis=1)

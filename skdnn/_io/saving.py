@@ -1,0 +1,172 @@
+"""The saved form of an estimator: plain values and unpadded arrays, under a format version.
+
+It is the same for every instruction set. Loading checks all of it, since the engine trusts sizes.
+
+A new parameter or kind of node needs no new version. Any other change to what is saved does: raise
+`FORMAT_VERSION`, and add a migration, since every version must go on loading.
+"""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, asdict, fields
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from skdnn._data.containers import copy_checked
+from skdnn._data.layout import Layout
+from skdnn._data.scaling import Scaling
+from skdnn._data.targets import Goal
+from skdnn._engine.memory import zeros
+from skdnn._graph.graph import Graph
+from skdnn._io import format_1, plain
+from skdnn._plan.model import Arrays, Model
+from skdnn._rules import BOOLEAN, check_fields, configure, integer, sequence
+from skdnn._training.history import History
+from skdnn._training.state import Fitted, SolverState
+
+FORMAT_VERSION = 2
+VERSION_KEY = "_skdnn_format"
+
+# These may be live objects, and nothing reads their fitted values.
+_UNSAVED_PARAMS = {"random_state": None, "class_weight": None}
+
+
+def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]:
+    """`attributes` are an estimator's parameters, and whatever else `fitted` does not hold."""
+    state = _with_plain_layers(attributes) | {VERSION_KEY: FORMAT_VERSION}
+    if fitted is None:
+        return state
+    model, solver = fitted.model, fitted.solver
+    _check_values(model)  # better now than when the file is all that is left
+    params = {name: x for name, x in fitted.params.items() if name not in _UNSAVED_PARAMS}
+    state["_fitted"] = {
+        "params": _with_plain_layers(params),
+        "layout": asdict(fitted.layout),
+        "targets": fitted.targets.attributes,
+        "scaling": asdict(model.scaling),
+        "graph": plain.graph_to_plain(model.graph),
+        "arrays": _unpadded(model, model.buffer),
+        "solver": {name: value for name, value in vars(solver).items() if name != "moments"},
+        # The square of a finite gradient can overflow.
+        "moments": [_unpadded(model, np.nan_to_num(row)) for row in solver.moments],
+        "history": fitted.history.attributes,
+    }
+    return state
+
+
+def unpack(state: Mapping[str, Any], kind: Any) -> tuple[dict[str, Any], Fitted | None]:
+    """What `pack` was given, for an estimator of this class. No array is left in a file."""
+    attributes = _out_of_files(state)
+    version = attributes.pop(VERSION_KEY, None)
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(
+            f"This model was saved in format version {version} by a newer skdnn; this one reads up "
+            f"to version {FORMAT_VERSION}. Upgrade skdnn to load it."
+        )
+    try:
+        _require(version in (1, FORMAT_VERSION), "its format version is missing")
+        if version == 1:
+            attributes = format_1.migrate(attributes)
+        attributes = {x.name: x.default for x in _later_parameters(kind)} | attributes
+        attributes["layers"] = plain.layers_from_plain(attributes["layers"])
+        if "_fitted" not in attributes:
+            _require("feature_names_in_" not in attributes, "'_fitted' is missing")
+            return attributes, None
+        fitted = _restore(attributes.pop("_fitted"), kind)
+        _check_attributes(attributes, fitted)
+    except (AttributeError, KeyError, IndexError, TypeError, ValueError) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(f"The saved model is truncated or inconsistent: {reason}") from error
+    return attributes, fitted
+
+
+def _with_plain_layers(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {**params, "layers": plain.layers_to_plain(params["layers"])}
+
+
+def _unpadded(model: Model, buffer: np.ndarray) -> Arrays:
+    return {role: [view.copy() for view in views] for role, views in model.views(buffer).items()}
+
+
+def _out_of_files(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: np.array(x) if isinstance(x, np.memmap) else x for name, x in values.items()}
+
+
+def _later_parameters(kind: Any) -> list[Any]:
+    """Those that a file may be too old to have."""
+    return [x for x in fields(kind) if x.metadata.get("formerly", MISSING) is not MISSING]
+
+
+def _require(condition: bool, complaint: str) -> None:
+    if not condition:
+        raise ValueError(complaint)
+
+
+def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
+    former = {x.name: x.metadata["formerly"] for x in _later_parameters(kind)}
+    params = former | _UNSAVED_PARAMS | saved["params"]
+    params = check_fields(kind, params | {"layers": plain.layers_from_plain(params["layers"])})
+    _require("auto" not in params.values(), "its parameters are not all resolved")
+    reading, layout = kind._reading(params), Layout(**check_fields(Layout, saved["layout"]))
+    graph = plain.graph_from_plain(saved["graph"])
+    *sides, channels = layout.sample_shape
+    scaling = _restore_scaling(saved["scaling"], channels)
+    _require(
+        prod(layout.given_shape) == prod(layout.stored_shape)
+        and graph.input.lengths == (*sides, channels + len(scaling.indicated))
+        and bool(sides) == reading.takes_maps
+        and (scaling.medians is not None) == reading.imputes,
+        "the shape of its input does not match its layers",
+    )
+    _check_shapes(graph, saved["arrays"])
+    model = Model(graph, scaling)
+    model.fill(saved["arrays"])
+    _check_values(model)
+    moments = zeros(2, len(model.buffer))
+    for row, arrays in zip(moments, saved["moments"], strict=True):
+        model.fill(arrays, row)
+    solver = SolverState(**check_fields(SolverState, saved["solver"]), moments=moments)
+    goal, shown = configure(Goal, params), _out_of_files(saved["targets"])
+    targets = kind._task.from_attributes(shown, goal, model.n_outputs)
+    history = History.from_attributes(saved["history"]).copy()
+    return Fitted(params, reading, layout, targets, model, solver, history)
+
+
+def _check_shapes(graph: Graph, arrays: Arrays) -> None:
+    """Shapes come before memory, so that a wrong size cannot ask for gigabytes."""
+    shapes: dict[str, list[tuple[int, ...]]] = {}
+    for node in graph.nodes:
+        for array in node.arrays:
+            shapes.setdefault(array.role, []).append(array.shape)
+    for role in shapes | arrays:
+        found = [np.shape(array) for array in arrays[role]]
+        _require(found == shapes.get(role), f"{role}_ does not match its layers")
+
+
+def _restore_scaling(saved: Mapping[str, Any], channels: int) -> Scaling:
+    _require(np.shape(saved["center"]) == (channels,), "center_ does not match its input")
+    imputes = saved["medians"] is not None
+    arrays = {name: np.empty(channels) for name in ["center", "scale"] + ["medians"] * imputes}
+    for name, array in arrays.items():
+        copy_checked(array, saved[name], f"{name}_")
+    columns = sequence(integer(0, channels - 1), 0, channels * imputes)
+    indicated = np.array(columns.check("indicated", saved["indicated"]), dtype=np.intp)
+    soft_clip = BOOLEAN.check("soft_clip", saved["soft_clip"])
+    return Scaling(**arrays, soft_clip=soft_clip, indicated=indicated)
+
+
+def _check_values(model: Model) -> None:
+    model.check_finite()
+    for variances in model.views().get("batch_norm_variances", ()):
+        _require(variances.min() >= 0, "batch_norm_variances_ contains a negative number.")
+
+
+def _check_attributes(attributes: Mapping[str, Any], fitted: Fitted) -> None:
+    for name in fitted.params:
+        _require(name in attributes, f"{name!r} is missing")
+    if "feature_names_in_" in attributes:
+        n_names = len(attributes["feature_names_in_"])
+        _require(
+            n_names == fitted.layout.given_shape[0], "feature_names_in_ does not match its input"
+        )

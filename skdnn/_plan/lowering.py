@@ -1,0 +1,173 @@
+"""Chooses the engine's layers for each node."""
+
+import numpy as np
+
+from skdnn._engine.kernels.contracts import PoolingKind
+from skdnn._engine.layers import (
+    augmentation,
+    base,
+    batch_norm,
+    border,
+    branching,
+    convolution,
+    dense,
+    elementwise,
+    embedding,
+    flatten,
+    maxout,
+    pooling,
+    prelu,
+    reader,
+    sparse,
+    winograd,
+)
+from skdnn._engine.memory import Parameter, Tensor
+from skdnn._graph import nodes
+from skdnn._graph.activations import ACTIVATIONS
+from skdnn._graph.graph import INPUT
+from skdnn._graph.shapes import Shape
+from skdnn._plan.fusion import Fusion
+from skdnn._plan.model import Model, Slot
+from skdnn._plan.rewriting import Border, Fork, Mean, in_network
+
+
+def uses_winograd(node: nodes.Convolution) -> bool:
+    """Whether the products that it saves outweigh its transforms."""
+    (height, width), (lines, length) = node.window, node.output.plane
+    if width not in (3, 4, 5) or (node.strides, node.dilation) != ((1, 1), (1, 1)):
+        return False
+    tiles = -(-length // (7 - width))
+    return (
+        6 * tiles <= 0.75 * width * length
+        and height * min(node.input.channels, node.units) >= 48
+        and tiles * lines >= 8
+    )
+
+
+class Lowering:
+    """The engine's `layers` for some rewritten nodes. They work on the model's own buffer."""
+
+    def __init__(self, model: Model, fusion: Fusion, *, training: bool, is_sparse: bool) -> None:
+        self.model, self.fusion, self.training = model, fusion, training
+        self.slots = {
+            in_network(number, name): [
+                slot._replace(offset=slot.offset + number * model.network_size) for slot in slots
+            ]
+            for number in range(model.n_networks)
+            for name, slots in model.slots.items()
+        }
+        self.layers: list[base.Layer] = []
+        self.unpadded: set[Tensor] = set()
+        self.shared_values: dict[Tensor, Tensor] = {}  # a fork's output, and whose values it shows
+
+        tensors = {}
+        if not fusion.nodes or any(INPUT in node.inputs for node in fusion.nodes):
+            self.layers.append(self.reader(is_sparse))
+            tensors[INPUT] = self.layers[-1].output
+        for node in fusion.nodes:
+            self.layers += self.lower(node, [tensors[name] for name in node.inputs])
+            tensors[node.name] = self.layers[-1].output
+
+    def lower(self, node: nodes.Node, inputs: list[Tensor]) -> list[base.Layer]:
+        y, parameters = self.tensor(node.output), self.parameters(node)
+        if not inputs:
+            return [sparse.SparseDense(y, *parameters)]
+        x, rectifies = inputs[0], node.name in self.fusion.rectifying
+        match node:
+            case nodes.Dense():
+                kind = dense.NarrowDense if self.slots[node.name][0].transposed else dense.Dense
+                weights, bias = parameters
+                return [kind(x, y, weights, bias, rectifies, node.name in self.fusion.gating)]
+            case nodes.Convolution(window=window, padding=padding):
+                weights, bias = parameters
+                if uses_winograd(node) and x not in self.unpadded:
+                    return [winograd.WinogradConvolution(x, y, weights, bias, window, padding)]
+                geometry = window, node.strides, node.dilation, padding
+                return [convolution.Convolution(x, y, weights, bias, *geometry)]
+            case nodes.Pooling(reduction=name, window=window, strides=strides):
+                return [
+                    pooling.Pooling(x, y, PoolingKind[name.upper()], window, strides, rectifies)
+                ]
+            case nodes.GlobalPooling(reduction=name, input=shape):
+                whole = shape.plane, (1, 1)
+                return [pooling.Pooling(x, y, PoolingKind[name.upper()], *whole, rectifies)]
+            case nodes.Activation(function="prelu"):
+                return [prelu.PReLU(x, y, *parameters)]
+            case nodes.Activation(slope_bounds=(lower, upper)) if self.training:
+                return [elementwise.RandomRectifier(x, lower, upper)]
+            case nodes.Activation(function=name, negative_slope=slope):
+                function = ACTIVATIONS[name].kind
+                assert function is not None, f"The engine has no kernel for {name}."
+                return [elementwise.Activation(x, function, slope)]
+            case nodes.Maxout():
+                return [maxout.Maxout(x, y)]
+            case nodes.BatchNorm():
+                scales, offsets, means, variances = parameters
+                norm = batch_norm.BatchNorm(x, y, scales, offsets, means, variances, node.epsilon)
+                return [batch_norm.BatchStatistics(norm), norm] if self.training else [norm]
+            case nodes.Dropout(rate=rate):
+                return [elementwise.Dropout(x, rate)]
+            case nodes.Flatten():
+                return [flatten.Flatten(x, y)]
+            case nodes.Sum():
+                return [branching.Sum(inputs, y, 1)]
+            case Mean():
+                return [branching.Sum(inputs, y, 1 / len(inputs))]
+            case nodes.Concatenation():
+                return [branching.Concatenation(inputs, y)]
+            case nodes.Augmentation(max_shift=max_shift, flips=flips):
+                return [augmentation.Augmentation(x, self.tensor_like(x), max_shift, flips)]
+            case nodes.PeriodicEmbedding(columns=columns):
+                gains, frequencies, phases, mixing = parameters
+                arrays = gains, frequencies, phases, mixing, np.array(columns, np.intp)
+                return [embedding.PeriodicEmbedding(x, y, *arrays)]
+            case Border(margins=((top, _), (left, _)), value=value):
+                return [border.Border(x, y, top, left, value)]
+            case Fork(copies=copies):
+                y = self.tensor_like(x)
+                if not copies:
+                    self.shared_values[y] = x
+                return [branching.Fork(x, y)]
+        raise NotImplementedError(f"The engine has no layer for {node}.")
+
+    def reader(self, is_sparse: bool) -> base.Source:
+        shape, scaling = self.model.graph.input, self.model.scaling
+        output = self.tensor(shape)
+        if is_sparse:
+            return sparse.SparseReader(output)
+        if shape.sides:  # a convolution reads a map's few channels one at a time
+            output = Tensor((*shape.plane, shape.channels), shape.channels)
+            self.unpadded.add(output)
+        return reader.Reader(
+            output,
+            scaling.center,
+            scaling.scale,
+            scaling.soft_clip,
+            scaling.medians,
+            scaling.indicated,
+        )
+
+    def tensor(self, shape: Shape) -> Tensor:
+        stride = self.model.instruction_set.stride(shape.channels)
+        return Tensor((*shape.plane, shape.channels), stride)
+
+    def tensor_like(self, x: Tensor) -> Tensor:
+        twin = Tensor((x.height, x.width, x.channels), x.stride)
+        if x in self.unpadded:
+            self.unpadded.add(twin)
+        return twin
+
+    def parameters(self, node: nodes.Node) -> list[Parameter]:
+        slots: list[Slot] = self.slots[node.name] if node.arrays else []
+        return [
+            Parameter(
+                self.model.buffer,
+                slot.offset,
+                slot.rows,
+                slot.columns,
+                slot.stride,
+                slot.array.penalised,
+                slot.array.rate_factor,
+            )
+            for slot in slots
+        ]

@@ -1,0 +1,113 @@
+"""Runs a model forward over any number of rows in bounded memory."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from skdnn._engine.memory import Capacity
+from skdnn._engine.predictor import Link, Predictor
+from skdnn._engine.team import Team
+from skdnn._graph.graph import OUTPUT
+from skdnn._plan.model import Model
+from skdnn._plan.network import build_network
+from skdnn._plan.threads import team_for
+
+CHUNK_ROWS = 96
+CHUNK_VALUES = 2**19  # a thread's activations
+TEAM_VALUES = 2**22  # all the threads'
+MULTIPLY_ADDS_PER_THREAD = 10**7  # less does not repay starting one
+# Python sees a slab of rows at a time, so that Ctrl-C works and temporary arrays stay small.
+SLAB_MULTIPLY_ADDS = 2 * 10**9
+SLAB_VALUES = 2**19
+
+_CALLER_ALONE = Team(1)
+
+
+class NonFiniteError(ArithmeticError):
+    """An input or an output was not finite. The caller knows enough to say why."""
+
+
+def build_predictor(model: Model, n_threads: int, sparse: bool, target: str = OUTPUT) -> Predictor:
+    values = min(CHUNK_VALUES, TEAM_VALUES // n_threads)
+    unread = model.graph.input.size if sparse and model.reads_only_entries else 0
+    rows = values // (model.n_networks * max(1, model.values_per_row - unread))
+    rows = max(1, min(CHUNK_ROWS, rows))
+    capacity = Capacity(model.instruction_set, rows=rows * n_threads, threads=n_threads)
+    return Predictor(build_network(model, capacity, sparse=sparse, target=target))
+
+
+def predict(
+    model: Model,
+    X: Any,
+    dtype: Any,
+    n_threads: int | None,
+    *,
+    link: Link = Link.IDENTITY,
+    target: str = OUTPUT,
+    finish: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> np.ndarray:
+    """The output of the node named `target` for each row, flattened.
+
+    X is what the engine's reader takes, or a canonical CSR matrix. `finish` maps each slab of
+    outputs to its rows of the result.
+    """
+    n_rows, is_sparse = X.shape[0], not isinstance(X, np.ndarray)
+    work = n_rows * model.n_networks * model.multiply_adds
+    useful_threads = min(n_rows, work // MULTIPLY_ADDS_PER_THREAD)
+    stays_sparse = is_sparse and model.takes_sparse_rows
+    if useful_threads > 1:
+        with team_for(useful_threads, n_threads) as team:
+            predictor = build_predictor(model, team.size, stays_sparse, target)
+            return _run_slabs(model, predictor, team, X, stays_sparse, dtype, link, finish)
+
+    # Building a predictor takes far longer than a few rows do, so small calls share a pool.
+    idle = model.idle_predictors.setdefault((stays_sparse, target), [])
+    try:
+        predictor = idle.pop()
+    except IndexError:
+        predictor = build_predictor(model, 1, stays_sparse, target)
+    if n_rows <= CHUNK_ROWS and not is_sparse:
+        result = _run(predictor, _CALLER_ALONE, X, dtype, link, finish)
+    else:
+        result = _run_slabs(model, predictor, _CALLER_ALONE, X, stays_sparse, dtype, link, finish)
+    idle.append(predictor)
+    return result
+
+
+def _run(
+    predictor: Predictor, team: Team, X: Any, dtype: Any, link: Link, finish: Callable | None
+) -> np.ndarray:
+    outputs = np.empty((X.shape[0], predictor.count_columns(link)), dtype)
+    if not predictor.write_outputs(team, X, link, outputs):
+        raise NonFiniteError
+    return outputs if finish is None else finish(outputs)
+
+
+def _run_slabs(
+    model: Model,
+    predictor: Predictor,
+    team: Team,
+    X: Any,
+    stays_sparse: bool,
+    dtype: Any,
+    link: Link,
+    finish: Callable | None,
+) -> np.ndarray:
+    n_rows, values_per_row = X.shape[0], predictor.count_columns(link)
+    if issparse(X):
+        values_per_row += X.nnz // n_rows if stays_sparse else X.shape[1]
+    by_time = 1 + SLAB_MULTIPLY_ADDS // (model.n_networks * model.multiply_adds)
+    slab_rows = max(1, min(by_time * team.size, SLAB_VALUES // values_per_row))
+    result = None
+    for start in range(0, n_rows, slab_rows):
+        slab = X[start : start + slab_rows]
+        if issparse(X):
+            slab = model.scaling.apply_to_sparse(slab) if stays_sparse else slab.toarray()
+        outputs = _run(predictor, team, slab, dtype, link, finish)
+        if result is None:
+            result = np.empty((n_rows, *outputs.shape[1:]), outputs.dtype)
+        result[start : start + slab_rows] = outputs
+    assert result is not None
+    return result

@@ -1,0 +1,42 @@
+"""Groups layers into segments. A segment takes a few rows through while they are in cache."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skdnn._engine.layers.base import Layer
+from skdnn._engine.memory import Capacity
+
+BLOCK_FLOATS = 16 * 1024
+
+
+class Segment(NamedTuple):
+    first: int
+    end: int
+    block_rows: int  # zero for all of a thread's rows at once
+
+
+def split_into_segments(layers: Sequence[Layer], capacity: Capacity) -> list[Segment]:
+    starts = [i for i in range(len(layers)) if i == 0 or _starts_segment(layers[i], layers[i - 1])]
+    return [
+        Segment(first, end, _count_block_rows(layers[first:end], capacity))
+        for first, end in zip(starts, [*starts[1:], len(layers)], strict=True)
+    ]
+
+
+def _starts_segment(layer: Layer, previous: Layer) -> bool:
+    return (
+        layer.follows_barrier
+        or layer.takes_whole_range != previous.takes_whole_range
+        # Deeper convolutions have smaller maps and more weights, so want more rows at a time.
+        or any(parameter.penalised for parameter in layer.parameters)
+    )
+
+
+def _count_block_rows(layers: Sequence[Layer], capacity: Capacity) -> int:
+    """Enough rows to fill the cache's share, or to be worth a pass over the weights."""
+    if layers[0].takes_whole_range:
+        return 0
+    weights = sum(parameter.size for layer in layers for parameter in layer.parameters)
+    largest = max(layer.output.size for layer in layers)
+    parts = capacity.shards if capacity.training else capacity.threads
+    return max(1, min(max(BLOCK_FLOATS, weights) // largest, -(-capacity.rows // parts)))

@@ -1,0 +1,99 @@
+"""The parameters that say how a network is trained, with no "auto" left."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+from skdnn._engine import machine
+from skdnn._graph.graph import Graph
+from skdnn._graph.nodes import Activation, Augmentation, Dropout
+from skdnn._training.schedules import NEED_HORIZON
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field means what the estimators' parameter of its name does."""
+
+    penalty: str | None
+    alpha: float
+    l1_ratio: float
+    weight_decay: float
+
+    solver: str
+    learning_rate: str
+    learning_rate_init: float
+    momentum: float
+    nesterovs_momentum: bool
+    power_t: float
+    beta_1: float
+    beta_2: float
+    epsilon: float
+    max_fun: int
+    shuffle: bool
+    batch_size: int
+
+    max_iter: int
+    tol: float | None
+    n_iter_no_change: float
+    early_stopping: bool
+    validation_fraction: float
+
+    verbose: int
+    n_threads: int | None
+    precision: str
+
+    @property
+    def l1(self) -> float:
+        return self.alpha * {"l1": 1.0, "elasticnet": self.l1_ratio}.get(self.penalty or "", 0.0)
+
+    @property
+    def l2(self) -> float:
+        shares = {"l2": 1.0, "elasticnet": 1 - self.l1_ratio}
+        return self.alpha * shares.get(self.penalty or "", 0.0)
+
+    def for_one_epoch(self) -> "Settings":
+        """A stream has no known end."""
+        schedule = "constant" if self.learning_rate in NEED_HORIZON else self.learning_rate
+        return replace(self, max_iter=1, tol=None, learning_rate=schedule)
+
+    def check(self, graph: Graph) -> None:
+        """Refuse what cannot go together."""
+        if self.solver == "lbfgs":
+            self._check_smooth_objective(graph)
+        elif self.learning_rate_init * self.weight_decay >= 1:
+            raise ValueError(
+                f"weight_decay={self.weight_decay} times learning_rate_init="
+                f"{self.learning_rate_init} must be below 1, or each step would erase the weights."
+            )
+        if self.precision == "bfloat16" and not self.uses_bfloat16:
+            _warn_once(
+                f"precision='bfloat16' needs AVX-512 with BF16, which the instruction set in use "
+                f"({machine.active.name}) lacks on this processor. Training uses float32."
+            )
+
+    @property
+    def uses_bfloat16(self) -> bool:
+        return self.precision == "bfloat16" and machine.active.has_bfloat16
+
+    def _check_smooth_objective(self, graph: Graph) -> None:
+        noisy = "makes the objective random, and its line search needs the same value twice"
+        conflicts = {
+            f"penalty={self.penalty!r}": (self.l1, "adds an L1 term, which is not smooth"),
+            "weight_decay": (self.weight_decay, "is part of no objective; use alpha"),
+            "dropout": (any(x.rate for x in graph.of_kind(Dropout)), noisy),
+            "activation='rrelu'": (any(x.slope_bounds for x in graph.of_kind(Activation)), noisy),
+            "random_shift": (any(x.max_shift for x in graph.of_kind(Augmentation)), noisy),
+            "random_flip": (any(x.flips for x in graph.of_kind(Augmentation)), noisy),
+        }
+        for name, (asked, reason) in conflicts.items():
+            if asked:
+                raise ValueError(f"solver='lbfgs' cannot be used with {name}, which {reason}.")
+
+
+_warned: set[str] = set()
+
+
+def _warn_once(message: str) -> None:
+    # Python's own record of shown warnings is reset by every `catch_warnings`, so by each search.
+    if message not in _warned:
+        _warned.add(message)
+        warnings.warn(message, UserWarning, stacklevel=2)
