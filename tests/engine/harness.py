@@ -7,12 +7,16 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import clone
 
+from skdnn._data.scaling import Scaling
 from skdnn._engine import machine
 from skdnn._engine.kernels.contracts import LossKind
-from skdnn._network.blueprint import Blueprint
+from skdnn._graph.architecture import Architecture
+from skdnn._graph.assembly import build_graph
+from skdnn._graph.graph import OUTPUT
+from skdnn._graph.nodes import PeriodicEmbedding
+from skdnn._graph.shapes import Shape
 from skdnn._plan.model import Model
 from skdnn._plan.prediction import predict
-from skdnn._data.scaling import Scaling
 from skdnn._plan.training import Examples, Objective, training_run
 from tests.engine import noise, oracle
 
@@ -49,10 +53,20 @@ def at_the_start(estimator, *data):
     return clone(estimator).set_params(learning_rate_init=1e-30, max_iter=1).fit(*data)
 
 
-def random_model(shape, outputs=3, hidden=(), activation="tanh", *, scaling=None, seed=0, **more):
+def graph_of(shape, outputs, hidden, activation, embedded_columns=(), waves=(8, 3), **more):
+    """`more` are an `Architecture`'s fields. `waves` are the frequencies and features embedded."""
+    sizes = {"columns": embedded_columns, "n_frequencies": waves[0], "n_features": waves[1]}
+    architecture = Architecture(hidden_layer_sizes=hidden, activation=activation, **more)
+    embedding = (PeriodicEmbedding, sizes) if embedded_columns else None
+    return build_graph(architecture, Shape.of(shape), outputs, embedding)
+
+
+def random_model(
+    shape, outputs=3, hidden=(), activation="tanh", *, scaling=None, seed=0, n_networks=1, **more
+):
     """No array has a value, such as zero or one, that would hide a fault."""
     scaling = scaling or Scaling(np.zeros(shape[-1]), np.ones(shape[-1]))
-    model = Model(Blueprint(shape, outputs, hidden, activation, **more), scaling)
+    model = Model(graph_of(shape, outputs, hidden, activation, **more), scaling, n_networks)
     rng = np.random.default_rng(seed)
     for role, views in model.views().items():
         for view in views:
@@ -66,7 +80,7 @@ def random_model(shape, outputs=3, hidden=(), activation="tanh", *, scaling=None
 
 
 def random_rows(model, n_rows, seed=0):
-    shape = n_rows, *model.blueprint.sample_shape
+    shape = n_rows, *model.graph.input.lengths
     return np.random.default_rng([seed, 1]).standard_normal(shape, dtype=np.float32)
 
 
@@ -74,7 +88,7 @@ def random_examples(model, X, objective=LOG_LOSS, weighted=False):
     """X is the rows, or how many to draw."""
     X = random_rows(model, X) if isinstance(X, int) else X
     rng, kind = np.random.default_rng(2), objective.kind.name
-    n_rows, n_outputs = shape = X.shape[0], model.blueprint.n_outputs
+    n_rows, n_outputs = shape = X.shape[0], model.n_outputs
     if kind.startswith("SOFTMAX"):
         targets = rng.integers(n_outputs, size=(n_rows, 1))
     elif kind.startswith("LOGISTIC"):
@@ -104,9 +118,9 @@ def oracle_step(model, arrays, examples, objective=LOG_LOSS, step=STEP, disturb=
 def trained(model, arrays):
     """The arrays that the solver learns, by a name for messages."""
     return {
-        f"{array.role} of layer {number}": values
-        for number, (layer, own) in enumerate(zip(model.layers, arrays, strict=True))
-        for array, values in zip(layer.arrays, own, strict=True)
+        f"{array.role} of {node.name}": values
+        for node in model.graph.nodes
+        for array, values in zip(node.arrays, arrays[node.name], strict=True)
         if array.rate_factor
     }
 
@@ -145,15 +159,15 @@ def assert_matches(actual, compute, tolerance=TOLERANCE):
         assert error <= allowed, f"{name} is off by {error:.3g}, and {allowed:.3g} is allowed."
 
 
-def check_outputs(model, X, n_layers=None, outputs=None):
+def check_outputs(model, X, target=OUTPUT, outputs=None):
     """`outputs` are the engine's, if the caller has them already."""
 
     def compute(disturb):
         values, _ = oracle.forward(model, oracle.arrays_of(model), X, disturb=disturb)
-        return {"output": values[-1 if n_layers is None else n_layers].reshape(X.shape[0], -1)}
+        return {"output": values[target].reshape(X.shape[0], -1)}
 
     if outputs is None:
-        outputs = predict(model, X, np.float32, None, n_layers=n_layers)
+        outputs = predict(model, X, np.float32, None, target=target)
     assert_matches({"output": outputs}, compute)
 
 

@@ -1,11 +1,14 @@
 """The engine's counter-based random numbers, so that the oracle can use the same noise."""
 
+from math import prod
+
 import numpy as np
 
 from skdnn._engine.layers import augmentation, elementwise
 from skdnn._engine.memory import Capacity
-from skdnn._network import layers as spec
-from skdnn._network.plan import build_network
+from skdnn._graph import nodes
+from skdnn._graph.graph import is_idle
+from skdnn._plan.network import build_network
 
 NOISE_STREAM = 1
 NOISY = (elementwise.Dropout, elementwise.RandomRectifier, augmentation.Augmentation)
@@ -25,11 +28,11 @@ def draw_below(key, index, bound):
 
 def uniforms(keys, shape, stride):
     """A draw from [0, 1) for each value of each row, by its place in the padded row."""
-    places = np.arange(shape.height * shape.width * stride, dtype=np.uint32)
+    places = np.arange(prod(shape.sides) * stride, dtype=np.uint32)
     bits = places * np.uint32(0x9E3779B9) + np.array([[key % 2**32] for key in keys], np.uint32)
     bits = (bits ^ (bits >> 16)) * np.uint32(0x85EBCA6B)
     bits = (bits ^ (bits >> 13)) * np.uint32(0xC2B2AE35)
-    return (bits >> 9).reshape(len(keys), *shape[:2], stride)[..., : shape.channels] / 2**23
+    return (bits >> 9).reshape(len(keys), *shape.plane, stride)[..., : shape.channels] / 2**23
 
 
 def moves(keys, layer):
@@ -46,21 +49,22 @@ def planned_layers(model, sparse=False):
 
 
 def reproduce(model, n_rows, seed, step, sparse=False):
-    """The noise of one batch, by the number of the layer in `model.layers`."""
+    """The noise of one batch, by the node's name."""
     described = [
-        (number, layer)
-        for number, layer in enumerate(model.layers)
-        if isinstance(layer, spec.Dropout | spec.Augmentation) or getattr(layer, "slope_bounds", 0)
+        node
+        for node in model.graph.nodes
+        if isinstance(node, nodes.Dropout | nodes.Augmentation) or getattr(node, "slope_bounds", 0)
+        if not is_idle(node)
     ]
     if not described:
         return {}
     # The plan decides a layer's key and padding, so they are read from it.
     planned = [layer for layer in planned_layers(model, sparse) if isinstance(layer, NOISY)]
     step_key, noise = draw(draw(seed, NOISE_STREAM), step), {}
-    for (number, layer), built in zip(described, planned, strict=True):
+    for node, built in zip(described, planned, strict=True):
         keys = [draw(draw(step_key, built.number), row) for row in range(n_rows)]
-        if isinstance(layer, spec.Augmentation):
-            noise[number] = moves(keys, layer)
+        if isinstance(node, nodes.Augmentation):
+            noise[node.name] = moves(keys, node)
         else:
-            noise[number] = uniforms(keys, layer.input, built.input.stride)
+            noise[node.name] = uniforms(keys, node.input, built.input.stride)
     return noise

@@ -1,17 +1,20 @@
 """Every layer, every loss and the reader's scaling in plain float64 NumPy.
 
 Tensors are (rows, height, width, channels). A layer's function returns its output and a function
-that takes the output's gradient to the gradients of the input and of the layer's arrays.
+that takes the output's gradient to the gradients of the input and of the layer's arrays. A
+junction's input, and so that gradient, is a list.
 """
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 from scipy.sparse import issparse
 
-from skdnn._network import layers as spec
+from skdnn._graph import nodes
+from skdnn._graph.graph import INPUT, OUTPUT
 
 SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 OVER_PIXELS = (0, 1, 2)
@@ -22,7 +25,7 @@ class Training:
     """What a training step adds to prediction."""
 
     weights: np.ndarray  # one for each row
-    noise: dict  # by layer number: uniform draws like its input, or each row's (down, right, flip)
+    noise: dict  # by node's name: uniform draws like its input, or each row's (down, right, flip)
 
 
 def scale(scaling, X):
@@ -54,7 +57,7 @@ def taps(shape, window, strides, dilation=(1, 1)):
 
 def convolution(layer, x, weights, bias):
     padded = np.pad(x, ((0, 0), *layer.padding, (0, 0)))
-    places = taps(padded.shape, layer.kernel, layer.strides, layer.dilation)
+    places = taps(padded.shape, layer.window, layer.strides, layer.dilation)
     pairs = list(zip(places, weights.reshape(-1, *weights.shape[-2:]), strict=True))
 
     def backward(dy):
@@ -94,7 +97,7 @@ def activation(layer, x, slopes=None, *, noise=None):
     if noise is not None:
         lower, upper = layer.slope_bounds
         negative_slope = lower + (upper - lower) * noise
-    y, slope = value_and_slope(layer.name, x, negative_slope)
+    y, slope = value_and_slope(layer.function, x, negative_slope)
 
     def backward(dy):
         return dy * slope, [] if slopes is None else [(dy * np.minimum(x, 0)).sum(OVER_PIXELS)]
@@ -113,24 +116,41 @@ def maxout(layer, x):
 
 
 def pooling(layer, x):
-    places = taps(x.shape, layer.window, layer.strides)
-    windows = np.stack([x[place] for place in places], axis=-1)
-    if layer.kind == "max":
+    (top, _), (left, _) = layer.padding
+    border = -np.inf if layer.reduction == "max" else 0
+    padded = np.pad(x, ((0, 0), *layer.padding, (0, 0)), constant_values=border)
+    places = taps(padded.shape, layer.window, layer.strides)
+    windows = np.stack([padded[place] for place in places], axis=-1)
+    if layer.reduction == "max":
         y, shares = windows.max(-1), first_largest(windows)
-    elif layer.kind == "l2":
+    elif layer.reduction == "l2":
         y = np.sqrt((windows**2).sum(-1))
         shares = windows / np.where(y > 0, y, 1)[..., None]
     else:
-        shares = np.full(windows.shape, {"sum": 1, "average": 1 / len(places)}[layer.kind])
+        shares = np.full(windows.shape, {"sum": 1, "average": 1 / len(places)}[layer.reduction])
         y = (shares * windows).sum(-1)
 
     def backward(dy):
-        dx = np.zeros_like(x)
+        dx = np.zeros_like(padded)
         for number, place in enumerate(places):
             dx[place] += dy * shares[..., number]
-        return dx, []
+        return dx[:, top : top + x.shape[1], left : left + x.shape[2]], []
 
     return y, backward
+
+
+def global_pooling(layer, x):
+    whole = {"window": x.shape[1:3], "strides": (1, 1), "padding": ((0, 0), (0, 0))}
+    return pooling(SimpleNamespace(reduction=layer.reduction, **whole), x)
+
+
+def add(layer, xs):
+    return sum(xs), lambda dy: ([dy] * len(xs), [])
+
+
+def concatenate(layer, xs):
+    ends = np.cumsum([x.shape[-1] for x in xs])
+    return np.concatenate(xs, -1), lambda dy: (np.split(dy, ends[:-1], -1), [])
 
 
 def undisturbed(x, is_gradient=False):
@@ -181,7 +201,7 @@ def augmentation(layer, x, *, noise=()):
         lines = np.clip(np.arange(height) - down, 0, height - 1)
         columns = np.clip(np.arange(width) - right, 0, width - 1)
         y[row] = x[row][np.ix_(lines, columns[::-1] if mirrored else columns)]
-    return y, lambda dy: (None, [])
+    return y, lambda dy: (0, [])
 
 
 def embedding(layer, x, gains, frequencies, phases, weights):
@@ -196,7 +216,7 @@ def embedding(layer, x, gains, frequencies, phases, weights):
         dy = dy[:, 0, 0]
         d_features = dy[:, x.shape[1] :].reshape(features.shape)
         d_angles = -np.sin(angles) * np.einsum("efj,nej->nfj", weights, d_features)
-        return None, [
+        return 0, [
             (dy * np.pad(x, ((0, 0), (0, features[0].size))))[:, columns].sum(0),
             (d_angles * 2 * np.pi * chosen).sum(0),
             d_angles.sum(0),
@@ -207,16 +227,19 @@ def embedding(layer, x, gains, frequencies, phases, weights):
 
 
 FUNCTIONS = {
-    spec.Dense: dense,
-    spec.Convolution: convolution,
-    spec.Activation: activation,
-    spec.Maxout: maxout,
-    spec.Pooling: pooling,
-    spec.BatchNorm: batch_norm,
-    spec.Dropout: dropout,
-    spec.Flatten: flatten,
-    spec.Augmentation: augmentation,
-    spec.Embedding: embedding,
+    nodes.Dense: dense,
+    nodes.Convolution: convolution,
+    nodes.Activation: activation,
+    nodes.Maxout: maxout,
+    nodes.Pooling: pooling,
+    nodes.BatchNorm: batch_norm,
+    nodes.Dropout: dropout,
+    nodes.Flatten: flatten,
+    nodes.Augmentation: augmentation,
+    nodes.PeriodicEmbedding: embedding,
+    nodes.GlobalPooling: global_pooling,
+    nodes.Sum: add,
+    nodes.Concatenation: concatenate,
 }
 
 
@@ -243,43 +266,46 @@ def loss(kind, z, targets, smoothing=0.0):
 
 
 def arrays_of(model, buffer=None):
-    """Float64 copies of each layer's arrays, from the model's buffer or one of its layout."""
-    buffer = model.buffer if buffer is None else buffer
-    return [[slot.view(buffer).astype(np.float64) for slot in slots] for slots in model.slots]
+    """Float64 copies of each node's arrays, from the model's buffer or one of its layout."""
+    views = model.arrays_by_node(buffer)
+    return {name: [view.astype(np.float64) for view in own] for name, own in views.items()}
 
 
 def forward(model, arrays, X, training=None, disturb=None):
-    """The scaled input followed by each layer's output, and each layer's backward function."""
-    disturb = disturb or undisturbed
-    values = [disturb(scale(model.scaling, X).reshape(-1, *model.layers[0].input))]
-    backwards = []
-    for number, (layer, own) in enumerate(zip(model.layers, arrays, strict=True)):
+    """The scaled input and each node's output, and each node's backward function, by name."""
+    disturb, sample = disturb or undisturbed, model.graph.input
+    values = {INPUT: disturb(scale(model.scaling, X).reshape(-1, *sample.plane, sample.channels))}
+    backwards = {}
+    for node in model.graph.nodes:
         extras = {}
-        if training and number in training.noise:
-            extras["noise"] = training.noise[number]
-        if training and isinstance(layer, spec.BatchNorm):
+        if training and node.name in training.noise:
+            extras["noise"] = training.noise[node.name]
+        if training and isinstance(node, nodes.BatchNorm):
             extras = {"weights": training.weights, "disturb": disturb}
-        y, backward = FUNCTIONS[type(layer)](layer, values[-1], *own, **extras)
-        assert y.shape[1:] == layer.output
-        values.append(disturb(y))
-        backwards.append(backward)
+        xs = [values[name] for name in node.inputs]
+        x = xs if isinstance(node, nodes.Junction) else xs[0]
+        y, backwards[node.name] = FUNCTIONS[type(node)](node, x, *arrays[node.name], **extras)
+        assert y.shape[1:] == (*node.output.plane, node.output.channels)
+        values[node.name] = disturb(y)
     return values, backwards
 
 
 class Step(NamedTuple):
     loss: float
-    gradients: list  # like `arrays_of`, with None for running statistics
-    values: list
+    gradients: dict  # like `arrays_of`, with None for running statistics
+    values: dict
 
 
 def differentiate(model, arrays, X, targets, objective, training, disturb=None):
     """The mean weighted loss of one batch, without a penalty, and its gradients."""
     values, backwards = forward(model, arrays, X, training, disturb)
-    logits = values[-1][:, 0, 0]
+    logits = values[OUTPUT][:, 0, 0]
     losses, dz = loss(objective.kind.name, logits, targets, objective.label_smoothing)
     shares = training.weights / len(logits)
-    dy, gradients = (shares[:, None] * dz)[:, None, None], []
-    for backward in reversed(backwards):
-        dy, own = backward(dy)
-        gradients.insert(0, own)
+    incoming, gradients = {OUTPUT: (shares[:, None] * dz)[:, None, None]}, {}
+    for node in reversed(model.graph.nodes):
+        dx, gradients[node.name] = backwards[node.name](incoming[node.name])
+        dxs = dx if isinstance(node, nodes.Junction) else [dx]
+        for name, part in zip(node.inputs, dxs, strict=True):
+            incoming[name] = incoming.get(name, 0) + part
     return Step(shares @ losses, gradients, values)

@@ -59,8 +59,8 @@ def test_activation_from_tiny_to_huge_inputs(activation):
     model.views()["coefs"][0][:], model.views()["intercepts"][0][:] = 1, 0
     sizes = np.r_[0, np.geomspace(1e-20, 1e30, 200), np.linspace(0, 12, 500)]
     X = np.r_[sizes, -sizes].astype(np.float32)[:, None]
-    expected = oracle.forward(model, oracle.arrays_of(model), X)[0][2].reshape(-1, 1)
-    actual = predict(model, X, np.float64, 1, n_layers=2)
+    expected = oracle.forward(model, oracle.arrays_of(model), X)[0]["activation_0"].reshape(-1, 1)
+    actual = predict(model, X, np.float64, 1, target="activation_0")
     np.testing.assert_allclose(actual, expected, rtol=1e-6, atol=1e-6)
 
 
@@ -130,7 +130,9 @@ def test_running_statistics_average_the_first_steps_and_then_decay():
     model = random_model((3, 4, 2), filters=(5,), batch_norm=True)
     examples = random_examples(model, 21, weighted=True)
     values, _ = oracle.forward(model, oracle.arrays_of(model), examples.X)
-    batch = np.array(oracle.batch_statistics(values[1], examples.weights.astype(float))[1:])
+    batch = np.array(
+        oracle.batch_statistics(values["convolution_0"], examples.weights.astype(float))[1:]
+    )
     running = [model.views()[f"batch_norm_{name}"][0] for name in ("means", "variances")]
     with training_run(model, examples, harness.LOG_LOSS, batch_size=21, seed=0) as run:
         for step, momentum in [(50, 0.1), (3, 0.25), (0, 1)]:
@@ -155,8 +157,8 @@ def test_batch_variance_survives_a_large_mean():
 )
 @pytest.mark.parametrize("hidden", [(), (9,)])
 def test_periodic_embedding(inputs, columns, frequencies, features, hidden):
-    sizes = {"embedding_frequencies": frequencies, "embedding_features": features}
-    check(random_model((inputs,), 2, hidden, embedded_columns=tuple(columns), **sizes), 37)
+    sizes = {"embedded_columns": tuple(columns), "waves": (frequencies, features)}
+    check(random_model((inputs,), 2, hidden, **sizes), 37)
 
 
 @pytest.mark.parametrize("kind", LossKind, ids=lambda kind: kind.name)
@@ -177,7 +179,7 @@ def test_a_subset_of_rows_in_any_order():
     examples = replace(random_examples(model, 40, weighted=True), rows=np.arange(38, 0, -3))
     harness.check_gradients(model, examples)
 
-    logits = oracle.forward(model, oracle.arrays_of(model), examples.X)[0][-1][:, 0, 0]
+    logits = oracle.forward(model, oracle.arrays_of(model), examples.X)[0]["output"][:, 0, 0]
     losses = examples.weights * oracle.loss("SOFTMAX_LOG_LOSS", logits, examples.targets)[0]
     with training_run(model, examples, harness.LOG_LOSS, batch_size=5, seed=0) as run:
         assert run.loss_function(examples)() == pytest.approx(losses[examples.rows].mean(), 1e-5)
@@ -188,5 +190,5 @@ def test_every_intermediate_output(activation):
     options = {"filters": (5, 3), "dropout": 0.5, "random_shift": 1}
     for batch_norm in (False, True):
         model = random_model((6, 5, 3), 2, (17, 7), activation, batch_norm=batch_norm, **options)
-        for n_layers in range(len(model.layers) + 1):
-            harness.check_outputs(model, random_rows(model, 3), n_layers)
+        for name in model.graph.shapes:
+            harness.check_outputs(model, random_rows(model, 3), name)

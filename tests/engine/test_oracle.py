@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from skdnn._engine.kernels.contracts import LossKind
-from skdnn._network import layers
 from skdnn._graph.activations import ACTIVATIONS
+from skdnn._graph.nodes import KINDS
 from skdnn._plan.training import Objective
 from tests.engine import harness, oracle
 from tests.engine.harness import POOLINGS, random_examples, random_model
@@ -33,9 +33,7 @@ def assert_differences_agree(model, objective=harness.LOG_LOSS, n_rows=4):
 
 
 def test_every_layer_has_a_function():
-    described = {x for x in vars(layers).values() if isinstance(x, type)}
-    described = {x for x in described if issubclass(x, layers.Layer)}
-    assert set(oracle.FUNCTIONS) == described - {layers.Layer, layers.Affine}
+    assert set(oracle.FUNCTIONS) == set(KINDS.values())
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)

@@ -27,7 +27,7 @@ def sizes(element, fewest, most):
 
 
 def with_geometry(axes):
-    """The blueprint's fields for samples with this many axes beside their channels."""
+    """The architecture's fields for samples with this many axes beside their channels."""
     return st.fixed_dictionaries(
         {
             "shape": st.tuples(*[st.integers(1, 40 if axes == 1 else 13)] * axes, CHANNELS),
@@ -118,7 +118,7 @@ def test_a_random_network_matches_the_oracle_or_is_refused(data, name, common, o
 def largest_output(model, X):
     arrays = oracle.arrays_of(model)
     step = harness.oracle_step(model, arrays, harness.random_examples(model, X))
-    return np.abs(step.values[-1]).max()
+    return np.abs(step.values["output"]).max()
 
 
 FREE_CHANGES = [
@@ -199,7 +199,7 @@ class Usage:
                 self.logits()
         else:
             coefs = [x.copy() for x in self.network.coefs_]
-            logits, model = self.logits(), self.network._fitted.model
+            logits, model = self.logits(), self.network._current().model
             for shown, used in zip(coefs, model.views()["coefs"], strict=True):
                 np.testing.assert_array_equal(shown, used.astype(shown.dtype))
             harness.check_outputs(model, self.X, outputs=logits)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._data.scaling import Scaling
+from skdnn._plan.prediction import NonFiniteError, predict
 from tests.engine import harness, oracle
 from tests.engine.harness import check, random_examples, random_model
 from tests.engine.inputs import DTYPES, LAYOUTS, random_scaling
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("instruction_set")
 
 
 def read(model, X):
-    return predict(model, X, np.float64, 1, n_layers=0)
+    return predict(model, X, np.float64, 1, target="input")
 
 
 def assert_reads(model, X):

@@ -62,7 +62,7 @@ def follow(p, model, X, y, weights):
     l1, l2 = (p.alpha * share, p.alpha * (1 - share)) if p.penalty else (0, 0)
     arrays, curve = oracle.arrays_of(model), np.zeros(EPOCHS)
     values = harness.trained(model, arrays)
-    traits = harness.trained(model, [layer.arrays for layer in model.layers])
+    traits = harness.trained(model, {node.name: node.arrays for node in model.graph.nodes})
     moments = {name: np.zeros((2, *w.shape)) for name, w in values.items()}
     for step in range(EPOCHS * BATCHES):
         rows = np.arange(len(X))[step % BATCHES * p.batch_size :][: p.batch_size]
@@ -86,13 +86,13 @@ def assert_follows(n_rows=29, n_columns=5, **params):
     weights = rng.uniform(0.2, 3, n_rows)
     network = DNNClassifier(**SETTINGS | params)
     start = harness.at_the_start(network, X, y, weights)
-    expected, curve = follow(network, start._fitted.model, X, y, weights)
+    expected, curve = follow(network, start._current().model, X, y, weights)
 
-    model = network.fit(X, y, weights)._fitted.model
+    model = network.fit(X, y, weights)._current().model
     for name, actual in harness.trained(model, oracle.arrays_of(model)).items():
         np.testing.assert_allclose(actual, expected[name], atol=2e-5, err_msg=name)
     np.testing.assert_allclose(network.loss_curve_, curve, rtol=2e-5)
-    in_arrays = sum(np.count_nonzero(x) for own in oracle.arrays_of(model) for x in own)
+    in_arrays = sum(np.count_nonzero(x) for own in model.views().values() for x in own)
     assert np.count_nonzero(model.buffer) == in_arrays, "The padding has moved."
     return network
 

@@ -51,7 +51,10 @@ def test_pooling_one_window(pooling, window, pooled, shares):
 
 def test_pooling_halves_a_map():
     model = random_model((32, 32, 1), filters=(1,))
-    assert predict(model, np.ones((1, 32, 32, 1)), np.float32, 1, n_layers=3).shape == (1, 16 * 16)
+    assert predict(model, np.ones((1, 32, 32, 1)), np.float32, 1, target="pooling_0").shape == (
+        1,
+        16 * 16,
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +81,7 @@ def test_a_convolution_is_a_cross_correlation_with_the_odd_zero_at_the_end():
     model = random_model((3, 1), 1, filters=(1,), kernel_size=2, pooling=None)
     assign(model, [[[1]], [[10]]], 1)
     X = np.array([[[1], [2], [3]]])
-    assert predict(model, X, np.float32, 1, n_layers=1).tolist() == [[21, 32, 3]]
+    assert predict(model, X, np.float32, 1, target="convolution_0").tolist() == [[21, 32, 3]]
 
 
 def drawn_factors(activation, value, **options):
@@ -92,10 +95,10 @@ def test_dropout_scales_survivors_up_in_training_alone():
     assert set(factors) == {0, 1.25}
     assert np.mean(factors == 0) == pytest.approx(0.2, abs=0.01)
     assert abs(np.corrcoef(factors[1:], factors[:-1])[0, 1]) < 0.03
-    assert (predict(model, np.ones((1, 1)), np.float32, 1, n_layers=3) == 2).all()
+    assert (predict(model, np.ones((1, 1)), np.float32, 1, target="dropout_0") == 2).all()
 
 
 def test_rrelu_draws_uniform_slopes_and_predicts_with_their_mean():
     model, slopes = drawn_factors("rrelu", -1, rrelu_bounds=(0.25, 0.75))
     assert np.sort(slopes) == pytest.approx(np.linspace(0.25, 0.75, len(slopes)), abs=0.01)
-    assert (predict(model, np.ones((1, 1)), np.float32, 1, n_layers=2) == -0.5).all()
+    assert (predict(model, np.ones((1, 1)), np.float32, 1, target="activation_0") == -0.5).all()
