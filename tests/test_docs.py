@@ -13,6 +13,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import skdnn
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
+from skdnn._estimators.structure import _REPLACED_BY_LAYERS
 from skdnn._graph import limits
 from skdnn._graph.activations import ACTIVATIONS
 
@@ -116,6 +117,27 @@ def test_resolved_params_cover_every_auto_and_can_be_passed_back(estimator):
 def test_every_activation_is_documented(name):
     assert f'`"{name}"`' in DNNClassifier.__doc__
     assert f'`"{name}"`' in read("docs/method.md")
+
+
+@pytest.mark.parametrize("name", sorted(set(skdnn.layers.__all__) - {"Layer"}))
+def test_every_specification_is_documented_with_its_signature(name):
+    signature = inspect.signature(getattr(skdnn.layers, name).__init__)
+    bare = [x.replace(annotation=x.empty) for x in signature.parameters.values()][1:]
+    assert f"| `{name}{inspect.Signature(bare)}` |".replace("'", '"') in read("docs/layers.md")
+
+
+def test_the_parameters_that_layers_replaces_are_documented():
+    (row,) = re.findall(r"^\| ignored \|(.*)", read("docs/layers.md"), re.MULTILINE)
+    assert set(re.findall(r"\w+", row)) == {*_REPLACED_BY_LAYERS, "dropout"}
+
+
+def test_the_documented_errors_are_the_real_ones():
+    rows = re.findall(r"^\| `(\[.*)` \| `(.*)` \|$", read("docs/layers.md"), re.MULTILINE)
+    assert rows
+    for layers, message in rows:
+        model = CNNClassifier(layers=eval(layers, dict(vars(skdnn.layers))))
+        with pytest.raises(ValueError, match=f"^{re.escape(message)}"):
+            model.fit(np.zeros((4, 8, 8)), [0, 1, 0, 1])
 
 
 def test_every_mlp_parameter_has_a_counterpart():

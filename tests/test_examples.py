@@ -74,6 +74,12 @@ VERDICTS = {
         ("prelu keeps more units learning", YES),
         ("rrelu keeps more units learning", YES),
     ],
+    "residual": [
+        ("Depth raises a plain stack's training loss", YES),
+        ("Skips lower the training loss", YES),
+        ("Skips lower the test error", YES),
+        ("The ResNet beats the shallow stack", UNSURE),
+    ],
     "vanishing_gradients": [
         ("Sigmoid's shrink over 100 times", YES),
         ("ReLU's keep over half their size", YES),
@@ -94,6 +100,7 @@ FIGURES = {
         (r"Test error.*?gap", 6, 9),
     ],
     "prelu_and_rrelu": [(r"Test error.*?prelu", 7, 10), (r"Test error.*?rrelu", 7, 10)],
+    "residual": [(r"Test error.*?plain, 21", 25, 50), (r"Test error.*?ResNet, 21", 4, 6)],
 }
 
 

@@ -1,6 +1,7 @@
 """Builds random models and batches, and holds the engine's results against the oracle's."""
 
 from contextlib import contextmanager
+from functools import cache, partial
 from math import prod
 
 import numpy as np
@@ -24,6 +25,7 @@ INSTRUCTION_SETS = machine.supported_names()
 POOLINGS = ("max", "average", "sum", "l2", None)
 LOG_LOSS = Objective(LossKind.SOFTMAX_LOG_LOSS)
 TOLERANCE = 3e-5  # of an array's largest magnitude
+WIDEST_TOLERANCE = 1e-3  # where the oracle itself is sensitive to rounding
 SEED, STEP = 7, 3
 
 # The estimators' settings for the plain network; add embedding=None or random_shift=0.
@@ -138,37 +140,51 @@ def _rounding_errors(seed, sign):
     return disturb
 
 
+class IllConditioned(AssertionError):
+    """Rounding moves the oracle so far that this case can show neither agreement nor a fault."""
+
+
 def assert_matches(actual, compute, tolerance=TOLERANCE):
     """Compare a dict of arrays with the one that `compute(disturb)` gets from the oracle.
 
     Rounding can take a value across a kink, and normalising a few values magnifies it. So an
-    array may also be off by a few times what the oracle itself moves under such errors.
+    array may also be off by a few times what the oracle itself moves under such errors, but never
+    by more than `WIDEST_TOLERANCE`.
     """
     expected = compute(None)
     floor = 0.03 * max(np.abs(values).max() for values in expected.values())
-    disturbed = []
+    disturbed, undecided = [], []
     for name, values in expected.items():
         assert np.shape(actual[name]) == np.shape(values), name
         error = np.abs(actual[name] - values).max()
-        allowed = tolerance * max(np.abs(values).max(), floor, 1e-2)
-        if not error <= allowed:
-            disturbed = disturbed or [
-                compute(_rounding_errors(seed, sign)) for seed in range(8) for sign in (1, -1)
-            ]
-            allowed += 4 * max(np.abs(other[name] - values).max() for other in disturbed)
-        assert error <= allowed, f"{name} is off by {error:.3g}, and {allowed:.3g} is allowed."
+        scale = max(np.abs(values).max(), floor, 1e-2)
+        if error <= tolerance * scale:
+            continue
+        disturbed = disturbed or [
+            compute(_rounding_errors(seed, sign)) for seed in range(8) for sign in (1, -1)
+        ]
+        spread = max(np.abs(other[name] - values).max() for other in disturbed)
+        message = f"{name} is off by {error / scale:.3g}; rounding explains {spread / scale:.3g}."
+        assert error <= tolerance * scale + 4 * spread, message
+        if error > WIDEST_TOLERANCE * scale:
+            undecided.append(message)
+    if undecided:
+        raise IllConditioned(undecided[0])
 
 
-def check_outputs(model, X, target=OUTPUT, outputs=None):
-    """`outputs` are the engine's, if the caller has them already."""
+def check_outputs(model, X, *targets, outputs=None):
+    """Of the named nodes, or else the last. `outputs` are the engine's, if they are at hand."""
 
-    def compute(disturb):
-        values, _ = oracle.forward(model, oracle.arrays_of(model), X, disturb=disturb)
-        return {"output": values[target].reshape(X.shape[0], -1)}
+    @cache
+    def values_under(disturb):
+        return oracle.forward(model, oracle.arrays_of(model), X, disturb=disturb)[0]
 
-    if outputs is None:
-        outputs = predict(model, X, np.float32, None, target=target)
-    assert_matches({"output": outputs}, compute)
+    def compute(target, disturb):
+        return {target: values_under(disturb)[target].reshape(X.shape[0], -1)}
+
+    for target in targets or [OUTPUT]:
+        actual = predict(model, X, np.float32, None, target=target) if outputs is None else outputs
+        assert_matches({target: actual}, partial(compute, target))
 
 
 def check_gradients(model, examples, objective=LOG_LOSS, tolerance=TOLERANCE, **options):

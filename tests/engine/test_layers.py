@@ -190,5 +190,4 @@ def test_every_intermediate_output(activation):
     options = {"filters": (5, 3), "dropout": 0.5, "random_shift": 1}
     for batch_norm in (False, True):
         model = random_model((6, 5, 3), 2, (17, 7), activation, batch_norm=batch_norm, **options)
-        for name in model.graph.shapes:
-            harness.check_outputs(model, random_rows(model, 3), name)
+        harness.check_outputs(model, random_rows(model, 3), *model.graph.shapes)

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import event, given
+from hypothesis import event, given, reject
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
@@ -112,7 +112,10 @@ def test_a_random_network_matches_the_oracle_or_is_refused(data, name, common, o
         return
     if objective.kind == LossKind.POISSON:  # it would overflow on the outputs of a deep stack
         model.views()["coefs"][-1] /= max(1, largest_output(model, X) / 3)
-    harness.check(model, X, objective, weighted)
+    try:
+        harness.check(model, X, objective, weighted)
+    except harness.IllConditioned:
+        reject()
 
 
 def largest_output(model, X):

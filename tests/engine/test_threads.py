@@ -14,10 +14,19 @@ from skdnn._engine.kernels.contracts import SolverKind
 from skdnn._engine.memory import zeros
 from skdnn._engine.predictor import Link
 from skdnn._engine.team import Team
-from skdnn._plan import threads
+from skdnn._plan import threads, training
+from skdnn._plan.network import build_network
 from skdnn._plan.prediction import build_predictor, predict
 from skdnn._plan.training import training_run
-from tests.engine.harness import LOG_LOSS, random_examples, random_model, random_rows
+from tests.engine.graphs import SEEDS, random_case
+from tests.engine.harness import (
+    INSTRUCTION_SETS,
+    LOG_LOSS,
+    random_examples,
+    random_model,
+    random_rows,
+    using,
+)
 
 NOISY = {"dropout": 0.2, "batch_norm": True}
 AUGMENTED = {"random_shift": 1, "random_flip": True}
@@ -49,6 +58,10 @@ def two_epochs(team):
 def train(name, n_threads, bfloat16=False, epochs=two_epochs):
     batch_size = NETWORKS[name][-1]
     model, X = build(name, batch_size + 2)  # the last batch leaves some threads without a row
+    return train_model(model, X, batch_size, n_threads, bfloat16, epochs)
+
+
+def train_model(model, X, batch_size, n_threads, bfloat16=False, epochs=two_epochs):
     examples, moments = random_examples(model, X, weighted=True), zeros(2, len(model.buffer))
     options = {"batch_size": batch_size, "seed": 1, "n_threads": n_threads, "bfloat16": bfloat16}
     with training_run(model, examples, LOG_LOSS, **options) as run:
@@ -72,6 +85,35 @@ def assert_threads_agree(name, bfloat16=False):
 @pytest.mark.parametrize("name", NETWORKS)
 def test_training_gives_the_same_bits_on_any_team(name, instruction_set):
     assert_threads_agree(name)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_graph_gives_the_same_bits_on_any_team(seed, monkeypatch):
+    capacities, case = [], random_case(seed)
+
+    def recording(model, capacity, **options):
+        capacities.append((capacity.threads, capacity.shards))
+        return build_network(model, capacity, **options)
+
+    def results(n_threads):
+        with using(INSTRUCTION_SETS[seed % len(INSTRUCTION_SETS)]):
+            model, X = case.model(), case.rows()
+        trained = train_model(model, X, case.n_rows - 2, n_threads, epochs=lambda team: [0])
+        outputs = np.empty((case.n_rows, model.n_outputs), np.float32)
+        X = model.scaling.apply_to_sparse(X) if case.is_sparse else X
+        with Team(n_threads) as team:
+            predictor = build_predictor(model, team.size, case.is_sparse)
+            assert predictor.write_outputs(team, X, Link.IDENTITY, outputs)
+        return *trained, outputs
+
+    monkeypatch.setattr(training, "WORK_PER_THREAD", 1)  # such small graphs would get one thread
+    monkeypatch.setattr(training, "build_network", recording)
+    alone = results(1)
+    for n_threads in (2, 5):
+        for actual, expected in zip(results(n_threads), alone, strict=True):
+            np.testing.assert_array_equal(actual, expected)
+    assert [n_threads for n_threads, _ in capacities] == [1, 2, 5]
+    assert all(n_shards > 1 for _, n_shards in capacities)
 
 
 @pytest.mark.parametrize("name", ["dense", "chunks", "winograd"])
