@@ -65,9 +65,7 @@ def _is_number(value: Any, kind: type) -> bool:
 
 
 def _is_sequence(value: Any) -> bool:
-    return isinstance(value, tuple | list | range) or (
-        isinstance(value, np.ndarray) and value.ndim == 1
-    )
+    return isinstance(value, tuple | list | range) or getattr(value, "ndim", None) == 1
 
 
 def one_of(*options: str | None) -> Rule:
@@ -121,4 +119,4 @@ SIZE = integer(1, LARGEST_SIZE)
 SIZE_AS_TUPLE = Rule(SIZE.description, SIZE.accepts, lambda value: (int(value),))
 EXTENT = SIZE | sequence(SIZE, 1, 2)  # one length for every axis, or one for each
 RATE = real("[0, 1)")
-TEXT = instance("a string", str)
+TEXT = Rule("a string", lambda value: isinstance(value, str), str)

@@ -1,13 +1,14 @@
 """Opens the containers whose contents scikit-learn's validation would misread or not explain."""
 
 import sys
-from collections.abc import Iterable
-from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite
+
+from skdnn._data.columns import Encoder
+from skdnn._data.columns.tables import holds_only_numbers
 
 
 def is_frame(X: Any) -> bool:
@@ -21,17 +22,15 @@ def refuse_lazy_frame(X: Any, name: str) -> None:
 
 def open_samples(X: Any, name: str) -> Any:
     """X with NaN for whatever is marked as missing. A frame stays a frame."""
-    if is_frame(X):
-        return _open_frame(X, name)
     if isinstance(X, np.ma.MaskedArray):
         return np.ma.filled(X.astype(np.result_type(X, np.float32)), np.nan)
     if isinstance(X, list | tuple):
         X = _stack(X, name)
     elif getattr(X, "ndim", None) == 1 and getattr(X, "dtype", None) == np.dtype(object):
         X = _stack(list(X), name)  # such as a Series of images
-    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "OUST":
-        _check_columns(enumerate(X.T), name)
-        return np.where(_is_missing(X), np.nan, X) if X.dtype.kind == "O" else X
+    is_table = is_frame(X) or (isinstance(X, np.ndarray) and X.ndim == 2)
+    if is_table and 0 not in X.shape and not holds_only_numbers(X):
+        return Encoder.of_numbers(X.shape[1]).encode(X, name)
     return X
 
 
@@ -103,29 +102,3 @@ def _is_missing(objects: np.ndarray) -> np.ndarray:
     if pandas := sys.modules.get("pandas"):  # its NA cannot be compared
         return pandas.isna(objects)
     return np.equal(objects, np.array(None)) | (objects != objects)
-
-
-def _open_frame(X: Any, name: str) -> Any:
-    suspects = (
-        (label, np.asarray(X[label]).ravel())
-        for label, dtype in zip(X.columns, X.dtypes, strict=True)
-        if getattr(dtype, "kind", "O") not in "biufc"
-    )
-    _check_columns(suspects, name)
-    return X
-
-
-def _check_columns(columns: Iterable[tuple[Any, np.ndarray]], name: str) -> None:
-    for label, values in columns:
-        kinds = set(map(type, values)) if values.dtype.kind == "O" else {values.dtype.type}
-        column = f"Column {label!r} of {name}"
-        if any(issubclass(kind, str | bytes) for kind in kinds):
-            raise ValueError(
-                f"{column} holds strings. Encode it in a pipeline, after "
-                f"ColumnTransformer([('text', OneHotEncoder(handle_unknown='ignore'), "
-                f"[{label!r}])], remainder='passthrough')."
-            )
-        if any(issubclass(x, date | timedelta | np.datetime64 | np.timedelta64) for x in kinds):
-            raise ValueError(f"{column} holds dates or durations; convert them to numbers.")
-        if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
-            raise ValueError(f"{column} holds sequences; give each number a column of its own.")

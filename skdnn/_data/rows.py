@@ -50,19 +50,28 @@ def check_weights(weights: Any, n_rows: int, name: str) -> np.ndarray | None:
     return weights
 
 
-def hold_out(data: Data, fraction: float, stratify: bool, seed: int) -> tuple[Data, Data]:
-    """Split off validation rows. A class has a row on each side, unless it has only one."""
+def hold_out(
+    data: Data, fraction: float, stratify: bool, seed: int, n_folds: int = 1
+) -> list[tuple[Data, Data]]:
+    """Training and validation rows, for folds that are spread evenly over the rows.
+
+    A class has a row on each side of every fold, unless it has only one.
+    """
     rows = np.random.default_rng([seed, 1]).permutation(data.rows)
     strata = data.codes[rows, 0] if stratify else np.zeros(len(rows), dtype=np.intp)
-    counts = np.bincount(strata)
+    order = np.argsort(strata, kind="stable")
+    rows, strata, counts = rows[order], strata[order], np.bincount(strata)
     fewest = 1 if stratify or len(rows) < 4 else 2  # R² needs two rows
     quotas = np.minimum(np.maximum(np.rint(fraction * counts), fewest), counts - 1)
-    order = np.argsort(strata, kind="stable")
-    is_held = np.arange(len(rows)) < np.repeat(np.cumsum(counts) - counts + quotas, counts)
-    if not is_held.any():
+    if quotas.max() < 1:
         raise ValueError(
             f"early_stopping has no rows to hold out from {len(rows)} sample(s)"
             f"{', each in a class of its own' if stratify else ''}. Give X_val, or turn it off."
         )
-    kept, held = np.sort(rows[order[~is_held]]), np.sort(rows[order[is_held]])
-    return replace(data, rows=kept), replace(data, rows=held)
+    places = np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata]  # within the class
+    folds = []
+    for fold in range(n_folds):
+        is_held = (places - (fold * counts // n_folds)[strata]) % counts[strata] < quotas[strata]
+        kept, held = np.sort(rows[~is_held]), np.sort(rows[is_held])
+        folds.append((replace(data, rows=kept), replace(data, rows=held)))
+    return folds

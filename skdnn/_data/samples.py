@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite, check_array
 
+from skdnn._data.columns import Encoder
 from skdnn._data.containers import open_samples
 
 CHUNK_VALUES = 2**18
-TIDY_BYTES = 2**25
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Reading:
     takes_maps: bool
     scaling: str | None = None
     missing_values: str = "error"
+    categorical_features: Any = None
     input_shape: tuple[int, ...] | None = None
     conv_dims: int | str = "auto"
     data_format: str = "auto"
@@ -29,6 +30,23 @@ class Reading:
     @property
     def imputes(self) -> bool:
         return self.missing_values == "impute"
+
+
+def read_samples(
+    X: Any, reading: Reading, encoder: Encoder | None, given_shape: tuple[int, ...], name: str = "X"
+) -> Any:
+    """Samples like those of an earlier fit, encoded as they are for prediction."""
+    if encoder is None:
+        return check_samples(X, reading, given_shape, name)
+    return encoder.encode(check_columns(X, encoder, reading, name), name)
+
+
+def check_columns(X: Any, encoder: Encoder, reading: Reading, name: str = "X") -> Any:
+    if issparse(X):
+        raise ValueError(f"{name} is sparse, but {reading.owner} was fitted on mixed columns.")
+    if len(shape := getattr(X, "shape", ())) == 2:
+        check_shape(shape[1:], (encoder.n_columns,), reading.owner, name)
+    return X
 
 
 def check_samples(
@@ -66,11 +84,6 @@ def check_samples(
         X = _canonical(X)
         check_finite(X.data, reading.imputes, name)
     return X
-
-
-def tidy(X: Any) -> Any:
-    """Copy a small array into C order: training gathers its rows again in every epoch."""
-    return X if issparse(X) or X.nbytes > TIDY_BYTES else np.ascontiguousarray(X)
 
 
 def chunks_of(rows: np.ndarray, X: np.ndarray) -> Iterator[np.ndarray]:

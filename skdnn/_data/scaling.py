@@ -10,6 +10,7 @@ from skdnn._data import statistics
 from skdnn._data.samples import Reading, check_finite, too_large
 
 SOFT_CLIP_BOUND = 3.0
+ONE_HOT_SCALE = 2.0
 
 
 @dataclass(frozen=True)
@@ -32,19 +33,32 @@ class Scaling:
         medians = {} if self.medians is None else {"medians": self.medians}
         return {"center": self.center, "scale": self.scale} | medians
 
+    @property
+    def changes_nothing(self) -> bool:
+        return (
+            not (self.soft_clip or self.center.any() or (self.scale != 1).any())
+            and self.medians is None
+        )
+
+    def apply(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Scale values whose last axis runs over these columns."""
+        z = (values - self.center[columns]) * (1 / self.scale)[columns]
+        if self.soft_clip:
+            np.clip(z, -1e9, 1e9, out=z, where=np.isfinite(values))  # scaling may have overflowed
+            z /= np.hypot(1, z / SOFT_CLIP_BOUND)
+        return z
+
     def apply_to_sparse(self, X: Any) -> Any:
         """Scale a canonical CSR matrix into a float32 one. `center` must be zero."""
+        if X.dtype == np.float32 and self.changes_nothing:
+            return X
         values = X.data.astype(np.float64)
         missing = np.isnan(values)
         if self.medians is not None:
             values[missing] = self.medians[X.indices[missing]]
         with np.errstate(all="ignore"):  # what is not finite is reported by the caller
-            finite = np.isfinite(values)
-            values *= (1 / self.scale)[X.indices]
-            if self.soft_clip:
-                np.clip(values, -1e9, 1e9, out=values, where=finite)  # scaling may have overflowed
-                values /= np.hypot(1, values / SOFT_CLIP_BOUND)
-            scaled = sparse.csr_matrix((values.astype(np.float32), X.indices, X.indptr), X.shape)
+            values = self.apply(values, X.indices).astype(np.float32)
+        scaled = sparse.csr_matrix((values, X.indices, X.indptr), X.shape)
         if not len(self.indicated):
             return scaled
         flags = sparse.csr_matrix((missing.astype(np.float32), X.indices, X.indptr), X.shape)
@@ -52,24 +66,33 @@ class Scaling:
 
 
 def learn_scaling(
-    X: Any, rows: np.ndarray, weights: np.ndarray | None, reading: Reading
+    X: Any,
+    rows: np.ndarray,
+    weights: np.ndarray | None,
+    reading: Reading,
+    is_one_hot: np.ndarray | None = None,
 ) -> Scaling:
     center, scale = np.zeros(X.shape[-1]), np.ones(X.shape[-1])
     medians, indicated = None, np.empty(0, dtype=np.intp)
     with np.errstate(all="ignore"):
-        if reading.imputes or reading.scaling == "robust":
+        if reading.scaling == "robust":
             quantiles = statistics.quantiles(X, rows, weights)
             median = quantiles[len(quantiles) // 2]
         if reading.imputes:
-            medians, indicated = median.copy(), statistics.columns_with_nan(X, rows)
+            indicated = statistics.columns_with_nan(X, rows)
+            is_known = reading.scaling == "robust"
+            medians = median.copy() if is_known else statistics.medians(X, rows, weights, indicated)
 
         if reading.scaling == "standard":
             center, scale = statistics.moments(X, rows, weights, medians)
         elif reading.scaling == "robust":
-            center, scale = median, _robust_spread(quantiles)
+            center, scale = median, robust_spread(quantiles)
         elif reading.scaling == "max_abs":
             scale = np.maximum(statistics.largest_magnitudes(X, rows), 1)
 
+    if is_one_hot is not None and reading.scaling is not None:
+        # Scaled like a number, a rare level would be a far outlier.
+        center, scale = np.where(is_one_hot, 0, center), np.where(is_one_hot, ONE_HOT_SCALE, scale)
     if not (np.isfinite(center).all() and np.isfinite(scale).all()):
         check_finite(X, reading.imputes)
         raise too_large()
@@ -82,7 +105,7 @@ def learn_scaling(
     )
 
 
-def _robust_spread(quantiles: np.ndarray) -> np.ndarray:
+def robust_spread(quantiles: np.ndarray) -> np.ndarray:
     """The interquartile range or, where that is zero, half the next range that is not."""
     *wider, spread = (quantiles[::-1] - quantiles)[: len(quantiles) // 2]
     for extent in reversed(wider):

@@ -12,6 +12,7 @@ from skdnn._data.samples import chunks_of
 
 SAMPLE_ROWS = 20_000
 SAMPLE_BLOCK_VALUES = 2**19
+MEDIAN_ROWS, MEDIAN_VALUES = 128, 2**16
 LEVELS = np.array([0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1])
 
 
@@ -57,10 +58,11 @@ def largest_magnitudes(X: Any, rows: np.ndarray) -> np.ndarray:
 
 def columns_with_nan(X: Any, rows: np.ndarray) -> np.ndarray:
     if issparse(X):
-        part = X[rows]
+        part = X[rows] if np.isnan(X.data).any() else X[:0]
         return np.unique(part.indices[np.isnan(part.data)]).astype(np.intp)
     found = np.zeros(X.shape[1], dtype=bool)
-    for chunk in chunks_of(rows, X):
+    has_any = X.dtype.kind == "f" and (len(rows) < len(X) // 2 or np.isnan(X.min()))
+    for chunk in chunks_of(rows, X) if has_any else ():
         found |= np.isnan(X[chunk]).any(axis=0)
     return np.flatnonzero(found)
 
@@ -78,36 +80,65 @@ def many_valued_columns(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.flatnonzero(found)
 
 
-def quantiles(X: Any, rows: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """(len(LEVELS), channels), NaN aside.
+def medians(X: Any, rows: np.ndarray, weights: np.ndarray | None, gappy: np.ndarray) -> np.ndarray:
+    """Those of the columns that are not `gappy` may never be used, so get little effort."""
+    half = np.array([0.5])
+    if issparse(X):  # a column whose entries hold under half of the weight has the median zero
+        shares = np.zeros(X.shape[0])
+        shares[rows] = 1 if weights is None else weights[rows]
+        filled = np.bincount(X.indices, np.repeat(shares, np.diff(X.indptr)), X.shape[1])
+        result, gappy = np.zeros(X.shape[1]), np.flatnonzero(filled >= 0.49 * shares.sum())
+    else:
+        few = sample_of(rows, max(MEDIAN_ROWS, MEDIAN_VALUES // X.shape[1]))
+        (result,) = quantiles(X, few, weights, half)
+    if len(gappy):
+        (result[gappy],) = quantiles(X, rows, weights, half, gappy)
+    return result
+
+
+def sample_of(rows: np.ndarray, most: int) -> np.ndarray:
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def quantiles(
+    X: Any,
+    rows: np.ndarray,
+    weights: np.ndarray | None,
+    levels: np.ndarray = LEVELS,
+    channels: np.ndarray | None = None,
+) -> np.ndarray:
+    """(levels, channels), NaN aside.
 
     Where a quantile falls between two values it is their mean, so a weight of two acts as a
     repeated row. Dense data past SAMPLE_ROWS values a channel is sampled.
     """
+    channels = np.arange(X.shape[-1]) if channels is None else channels
     if issparse(X):
-        return _grouped_quantiles(*_sparse_entries(X, rows, weights), X.shape[1])
-    pixels, channels = X[0].size // X.shape[-1], X.shape[-1]
-    n_sampled = max(1, min(SAMPLE_ROWS, SAMPLE_BLOCK_VALUES // pixels))
-    if len(rows) > n_sampled:
-        rows = np.sort(np.random.default_rng(0).choice(rows, n_sampled, replace=False))
+        entries = _sparse_entries(X[:, channels], rows, weights)
+        return _grouped_quantiles(*entries, len(channels), levels)
+    pixels = X[0].size // X.shape[-1]
+    rows = sample_of(rows, max(1, min(SAMPLE_ROWS, SAMPLE_BLOCK_VALUES // pixels)))
     block = max(1, SAMPLE_BLOCK_VALUES // (len(rows) * pixels))
     results = []
-    for first in range(0, channels, block):
-        sample = X[..., first : first + block][rows].reshape(len(rows) * pixels, -1)
+    for first in np.unique(channels // block) * block:
+        chosen = channels[(first <= channels) & (channels < first + block)] - first
+        sample = X[..., first : first + block][rows].reshape(len(rows) * pixels, -1)[:, chosen]
         sample = np.array(sample.T, dtype=np.float64, order="C")
         if weights is None:
-            results.append(_unweighted_quantiles(sample))
+            results.append(_unweighted_quantiles(sample, levels))
         else:
             groups = np.repeat(np.arange(len(sample)), sample.shape[1])
             shares = np.tile(np.repeat(weights[rows], pixels), len(sample))
-            results.append(_grouped_quantiles(groups, sample.ravel(), shares, len(sample)))
+            results.append(_grouped_quantiles(groups, sample.ravel(), shares, len(sample), levels))
     return np.hstack(results)
 
 
-def _unweighted_quantiles(sample: np.ndarray) -> np.ndarray:
+def _unweighted_quantiles(sample: np.ndarray, levels: np.ndarray) -> np.ndarray:
     sample.sort(axis=1)  # NaN goes last
     counts = np.count_nonzero(~np.isnan(sample), axis=1)
-    ranks, lines = LEVELS[:, None] * counts, np.arange(len(sample))
+    ranks, lines = levels[:, None] * counts, np.arange(len(sample))
     below, above = (
         sample[lines, np.clip(index, 0, np.maximum(counts - 1, 0)).astype(np.intp)]
         for index in (np.ceil(ranks) - 1, np.floor(ranks))
@@ -116,7 +147,7 @@ def _unweighted_quantiles(sample: np.ndarray) -> np.ndarray:
 
 
 def _grouped_quantiles(
-    groups: np.ndarray, values: np.ndarray, weights: np.ndarray, n_groups: int
+    groups: np.ndarray, values: np.ndarray, weights: np.ndarray, n_groups: int, levels: np.ndarray
 ) -> np.ndarray:
     order = np.flatnonzero(~np.isnan(values) & (weights > 0))
     order = order[np.lexsort((values[order], groups[order]))]
@@ -124,12 +155,12 @@ def _grouped_quantiles(
     present, starts, counts = np.unique(groups, return_index=True, return_counts=True)
     # Each group's shares add up to one, so group g covers the stretch from g to g + 1.
     reached = np.cumsum(weights / np.bincount(groups, weights)[groups])
-    wanted = np.append(0, reached)[starts] + LEVELS[:, None]
+    wanted = np.append(0, reached)[starts] + levels[:, None]
     below, above = (
         values[np.clip(np.searchsorted(reached, wanted + slack), starts, starts + counts - 1)]
         for slack in (-1e-8, 1e-8)
     )
-    result = np.zeros((len(LEVELS), n_groups))
+    result = np.zeros((len(levels), n_groups))
     result[:, present] = below / 2 + above / 2
     return result
 

@@ -17,6 +17,7 @@ class Facts:
     is_sparse: bool
     has_validation_set: bool
     is_stream: bool
+    linearity: Callable[[], float]  # a ridge regression's R² on left-out rows
     # These two follow from the parameters.
     is_linear: bool = False
     normalises: bool | None = None  # whether `layers` has batch normalisation, if it is given
@@ -37,4 +38,4 @@ def clip(value: float, low: int, high: int) -> int:
 
 def has_l1(p: Params) -> bool:
     shares = {"l1": 1, "elasticnet": p["l1_ratio"]}
-    return bool(shares.get(p["penalty"]) and p["alpha"])
+    return bool(shares.get(p["penalty"]) and p["alpha"])  # "auto" is never zero under L1

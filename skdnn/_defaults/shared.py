@@ -4,7 +4,14 @@ from math import sqrt
 
 from skdnn._defaults.facts import Facts, Params, Rules, clip
 
-PEAK_STEP_SIZES = {"adam": 6e-3, "sgd": 0.05, "rmsprop": 3e-3, "adagrad": 0.1, "lbfgs": 1.0}
+PEAK_STEP_SIZES = {
+    "adam": 6e-3,
+    "muon": 6e-3,
+    "sgd": 0.05,
+    "rmsprop": 3e-3,
+    "adagrad": 0.1,
+    "lbfgs": 1.0,
+}
 
 
 def allows_noise(p: Params, data: Facts) -> bool:
@@ -30,18 +37,29 @@ def _tolerance(p: Params, data: Facts) -> float | None:
     return None if runs_to_its_end else 1e-4
 
 
-def _early_stopping(p: Params, data: Facts) -> bool:
+def asks_for_validation(p: Params, data: Facts) -> bool:
     return data.has_validation_set or p["scoring"] != "auto" or p["validation_fraction"] != "auto"
 
 
+# What a described network goes without.
+PLAIN: Rules = {
+    "solver": lambda p, data: "adam",
+    "n_networks": lambda p, data: 1,
+    "weight_decay": lambda p, data: 0.0,
+    "output_init_scale": lambda p, data: 1.0,
+    "average_weights": lambda p, data: False,
+    "input_gains": lambda p, data: False,
+    "linear_trend": lambda p, data: False,
+}
 RULES: Rules = {
     "learning_rate": lambda p, data: "constant" if data.is_stream else "one_cycle",
     "learning_rate_init": _step_size,
     "tol": _tolerance,
     "n_iter_no_change": lambda p, data: 10,
-    "early_stopping": _early_stopping,
+    "early_stopping": asks_for_validation,
     "validation_fraction": lambda p, data: 0.1,
     "scoring": lambda p, data: "loss",
+    "calibrate": lambda p, data: False,
 }
 
 # `layers` holds these itself.

@@ -6,7 +6,8 @@ from skdnn._engine.network cimport Network
 cdef class Loss:
     cdef Network network
     cdef LossKind kind
-    cdef float label_smoothing
+    cdef float label_smoothing, power
+    cdef const float[::1] levels
     cdef const float[:, ::1] targets
     cdef const float[::1] sample_weights
     cdef Buffer gathered_targets
@@ -14,4 +15,6 @@ cdef class Loss:
     cdef float[::1] row_weights, row_losses
 
     cdef void gather(self, const Block* block) noexcept nogil
-    cdef void evaluate(self, const Block* block, float gradient_scale) noexcept nogil
+    cdef void evaluate(
+        self, const Block* block, float logit_scale, float gradient_scale
+    ) noexcept nogil

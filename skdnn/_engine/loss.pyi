@@ -8,7 +8,10 @@ class Loss:
         self,
         network: Network,
         kind: LossKind,
-        label_smoothing: float,
         targets: np.ndarray,
         sample_weights: np.ndarray | None,
+        *,
+        label_smoothing: float,
+        power: float,
+        levels: tuple[float, ...],
     ) -> None: ...

@@ -1,5 +1,7 @@
 """Compares a network's outputs with the targets."""
 
+import numpy as np
+
 from skdnn._engine.kernels.contracts cimport LossRows
 
 from skdnn._engine.memory import zeros
@@ -11,8 +13,13 @@ cdef class Loss:
     A softmax's target is its class number; the other kinds have one target for each output.
     """
 
-    def __init__(self, Network network, LossKind kind, label_smoothing, targets, sample_weights):
-        self.network, self.kind, self.label_smoothing = network, kind, label_smoothing
+    def __init__(
+        self, Network network, LossKind kind, targets, sample_weights, *, label_smoothing, power,
+        levels,
+    ):
+        self.network, self.kind = network, kind
+        self.label_smoothing, self.power = label_smoothing, power
+        self.levels = np.array(np.broadcast_to(levels, network.output.channels), dtype=np.float32)
         self.targets, self.sample_weights = targets, sample_weights
         capacity, output, n_samples = network.capacity, network.output, network.n_samples
         is_softmax = kind in (LossKind.SOFTMAX_LOG_LOSS, LossKind.SOFTMAX_SQUARED_ERROR)
@@ -37,10 +44,13 @@ cdef class Loss:
                 gathered[column] = self.targets[sample, column]
             gathered += self.gathered_targets.size
 
-    cdef void evaluate(self, const Block* block, float gradient_scale) noexcept nogil:
+    cdef void evaluate(
+        self, const Block* block, float logit_scale, float gradient_scale
+    ) noexcept nogil:
         """Write the rows' weighted losses and, in training, the output's gradients."""
         cdef LossRows rows = LossRows(
-            kind=self.kind, label_smoothing=self.label_smoothing, count=block.count,
+            kind=self.kind, label_smoothing=self.label_smoothing, power=self.power,
+            levels=&self.levels[0], logit_scale=logit_scale, count=block.count,
             n_outputs=self.network.output.channels, stride=self.network.output.stride,
             logits=self.network.output.values.of(block), targets=self.gathered_targets.of(block),
             weights=&self.row_weights[block.first], gradient_scale=gradient_scale,

@@ -70,6 +70,7 @@ cdef class Tensor:
 cdef class Parameter:
     cdef readonly Py_ssize_t offset, rows, columns, stride, size
     cdef readonly bint penalised
+    cdef readonly bint whitened  # under Muon
     cdef readonly float rate_factor
     cdef float[::1] values
     cdef float[:, ::1] partials

@@ -47,6 +47,7 @@ class Parameter:
     stride: Final[int]
     size: Final[int]
     penalised: Final[bool]
+    whitened: Final[bool]
     rate_factor: Final[float]
     def __init__(
         self,
@@ -56,6 +57,7 @@ class Parameter:
         columns: int,
         stride: int,
         penalised: bool,
+        whitened: bool,
         rate_factor: float,
     ) -> None: ...
     def allocate_partials(self, capacity: Capacity) -> None: ...

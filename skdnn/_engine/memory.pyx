@@ -68,9 +68,9 @@ cdef class Tensor:
 cdef class Parameter:
     """A matrix in the flat parameter buffer. With a `rate_factor` of zero it is not trained."""
 
-    def __init__(self, buffer, offset, rows, columns, stride, penalised, rate_factor):
+    def __init__(self, buffer, offset, rows, columns, stride, penalised, whitened, rate_factor):
         self.offset, self.rows, self.columns, self.stride = offset, rows, columns, stride
-        self.penalised, self.rate_factor = penalised, rate_factor
+        self.penalised, self.whitened, self.rate_factor = penalised, whitened, rate_factor
         self.size = rows * stride
         self.values = buffer[offset:offset + self.size]
         if self.values.shape[0] != self.size:

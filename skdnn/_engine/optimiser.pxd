@@ -3,6 +3,13 @@ from libc.stdint cimport int64_t
 from skdnn._engine.kernels.contracts cimport Kernels, Update
 from skdnn._engine.memory cimport Block, Parameter
 from skdnn._engine.network cimport Network
+from skdnn._engine.team cimport Team
+
+
+cdef struct Step:
+    Py_ssize_t batch_rows
+    double rate
+    float average_share  # how far the weights' average then moves towards them
 
 
 cdef class Optimiser:
@@ -18,13 +25,17 @@ cdef class Optimiser:
     cdef bint updates
     cdef Update rule
     cdef float weight_decay
-    cdef float[:, ::1] moments
+    cdef float[::1] first_moments, second_moments, averages
+    cdef bint whitens
+    cdef tuple whiteners  # for each parameter, or None
 
     cdef Update rule_at(self, int64_t step, double rate) noexcept nogil
-    cdef void step(
-        self, const Block* block, int n_threads, double rate, Py_ssize_t batch_rows
-    ) noexcept nogil
+    cdef void step(self, const Block* block, Team team, const Step* step) noexcept nogil
     cdef void update_tile(
         self, Py_ssize_t index, Parameter parameter, Py_ssize_t first, Py_ssize_t count,
-        const float* gradients, Update rule, Py_ssize_t batch_rows,
+        const float* gradients, Update rule, const Step* step,
+    ) noexcept nogil
+    cdef void whiten(self, const Block* block, int n_threads, const Step* step) noexcept nogil
+    cdef void average(
+        self, Parameter parameter, Py_ssize_t start, Py_ssize_t size, float share
     ) noexcept nogil

@@ -21,5 +21,6 @@ class Optimiser:
         l1: float,
         l2: float,
         weight_decay: float,
+        averages: np.ndarray | None = None,
     ) -> None: ...
     def take_penalty(self) -> float: ...

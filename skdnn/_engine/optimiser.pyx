@@ -8,6 +8,7 @@ from libc.string cimport memcpy
 
 from skdnn._engine.kernels.contracts cimport SolverKind
 from skdnn._engine.layers.base cimport Layer, tuple_item
+from skdnn._engine.whitener cimport Whitener
 
 from skdnn._engine.memory import zeros
 
@@ -52,12 +53,20 @@ cdef class Optimiser:
 
     def configure(
         self, SolverKind solver, moments, *, momentum, nesterov, beta_1, beta_2, epsilon, l1, l2,
-        weight_decay,
+        weight_decay, averages=None,
     ):
-        """`moments` is the solver's state: two rows laid out like the parameters."""
-        if moments.shape != (2, len(self.gradient)):
-            raise ValueError("The solver's state does not match the parameters.")
-        self.updates, self.moments, self.weight_decay = True, moments, weight_decay
+        """The two `moments`, and any `averages` of the weights, are laid out like those."""
+        for state in (*moments, averages):
+            if state is not None and state.shape != self.gradient.shape:
+                raise ValueError("The solver's state does not match the parameters.")
+        self.first_moments, self.second_moments = moments
+        self.updates, self.averages, self.weight_decay = True, averages, weight_decay
+        self.whitens = solver == SolverKind.MUON
+        self.whiteners = tuple([
+            Whitener(parameter, self.network.capacity) if self.whitens and parameter.whitened
+            else None
+            for parameter in self.parameters
+        ])
         self.rule = Update(
             solver=solver, rate=0, momentum=momentum, beta_1=beta_1, beta_2=beta_2,
             epsilon=epsilon, nesterov=nesterov, l1=l1, l2=l2, shrinkage=1,
@@ -75,18 +84,17 @@ cdef class Optimiser:
     cdef Update rule_at(self, int64_t step, double rate) noexcept nogil:
         cdef Update rule = self.rule
         rule.rate, rule.shrinkage = rate, 1 - rate * self.weight_decay
-        if rule.solver == SolverKind.ADAM:  # its moments start at zero
+        if rule.solver in (SolverKind.ADAM, SolverKind.MUON):  # the moments start at zero
             rule.rate *= sqrt(1 - pow(rule.beta_2, step + 1)) / (1 - pow(rule.beta_1, step + 1))
         return rule
 
-    cdef void step(
-        self, const Block* block, int n_threads, double rate, Py_ssize_t batch_rows
-    ) noexcept nogil:
+    cdef void step(self, const Block* block, Team team, const Step* step) noexcept nogil:
         """Do one thread's share for the chunk, which is the block. The batch's last one updates."""
         cdef bint is_first = block.chunk.position == 0
-        cdef bint updates = self.updates and block.chunk.position + block.count == batch_rows
+        cdef bint updates = self.updates and block.chunk.position + block.count == step.batch_rows
         cdef float* tile = &self.tiles[block.thread, 0]
-        cdef Update rule = self.rule_at(block.chunk.step, rate)
+        cdef Update rule = self.rule_at(block.chunk.step, step.rate)
+        cdef int n_threads = team.active
         cdef float* summed
         cdef PyObject* parameter
         cdef Py_ssize_t index, rows, stride, granule, granules, turn, first, end, count
@@ -107,29 +115,66 @@ cdef class Optimiser:
                 if not is_first:
                     self.kernels.add_scaled(tile, summed, 1, count * stride)
                 if updates:
-                    self.update_tile(
-                        index, <Parameter>parameter, first, count, tile, rule, batch_rows
-                    )
+                    self.update_tile(index, <Parameter>parameter, first, count, tile, rule, step)
                 else:
                     memcpy(summed, tile, count * stride * sizeof(float))
                 first += count
+        if updates and self.whitens:
+            team.meet()
+            self.whiten(block, n_threads, step)
 
     cdef void update_tile(
         self, Py_ssize_t index, Parameter parameter, Py_ssize_t first, Py_ssize_t count,
-        const float* gradients, Update rule, Py_ssize_t batch_rows,
+        const float* gradients, Update rule, const Step* step,
     ) noexcept nogil:
-        cdef Py_ssize_t granule = self.table[index, 1], row = first, start
+        cdef Py_ssize_t granule = self.table[index, 1], row = first, start, size, place
+        cdef bint is_whitened = self.whitens and parameter.whitened
+        cdef float penalty
         cdef Py_ssize_t slot = self.table[index, 2] + first // granule
         rule.rate *= parameter.rate_factor
         if not parameter.penalised:
             rule.l1, rule.l2, rule.shrinkage = 0, 0, 1
         while row < first + count:
             start = row * parameter.stride
-            self.penalties[slot] += <double>batch_rows * self.kernels.update(
-                &rule, &parameter.values[start], gradients + (row - first) * parameter.stride,
-                &self.moments[0, parameter.offset + start],
-                &self.moments[1, parameter.offset + start],
-                min(granule, first + count - row) * parameter.stride,
-            )
+            size = min(granule, first + count - row) * parameter.stride
+            place = parameter.offset + start
+            if is_whitened:
+                penalty = self.kernels.advance_momentum(
+                    &rule, &parameter.values[start], gradients, &self.first_moments[place],
+                    &self.summed[place], size,
+                )
+            else:
+                penalty = self.kernels.update(
+                    &rule, &parameter.values[start], gradients, &self.first_moments[place],
+                    &self.second_moments[place], size,
+                )
+                self.average(parameter, start, size, step.average_share)
+            self.penalties[slot] += <double>step.batch_rows * penalty
+            gradients += size
             row += granule
             slot += 1
+
+    cdef void whiten(self, const Block* block, int n_threads, const Step* step) noexcept nogil:
+        """Muon needs a matrix's whole direction, so threads take whole matrices in turn."""
+        cdef PyObject* parameter
+        cdef Py_ssize_t index, turn = 0
+        for index in range(self.table.shape[0]):
+            parameter = tuple_item(<PyObject*>self.parameters, index)
+            turn += (<Parameter>parameter).whitened
+            if (<Parameter>parameter).whitened and turn % n_threads == block.thread:
+                (<Whitener>tuple_item(<PyObject*>self.whiteners, index)).step(
+                    &self.summed[(<Parameter>parameter).offset], step.rate,
+                    1 - step.rate * self.weight_decay, block.scratch,
+                )
+                self.average(
+                    <Parameter>parameter, 0, (<Parameter>parameter).size, step.average_share
+                )
+
+    cdef void average(
+        self, Parameter parameter, Py_ssize_t start, Py_ssize_t size, float share
+    ) noexcept nogil:
+        if share > 0 and self.averages is not None:
+            self.kernels.blend(
+                &self.averages[parameter.offset + start], 1 - share, &parameter.values[start],
+                share, size,
+            )

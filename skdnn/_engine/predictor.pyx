@@ -59,6 +59,7 @@ cdef class Predictor:
     cdef Py_ssize_t n_rows, chunk_rows
     cdef const int64_t[::1] samples
     cdef Loss loss
+    cdef const double[::1] logit_scales
     cdef Link link
     cdef float[:, ::1] single_result
     cdef double[:, ::1] double_result
@@ -89,15 +90,21 @@ cdef class Predictor:
         finally:
             self.network.bind(None)
 
-    def mean_loss(self, Team team, Loss loss, samples):
-        """The mean weighted loss over some rows of the bound X; NaN if anything is not finite."""
+    def mean_losses(self, Team team, Loss loss, samples, logit_scales):
+        """The mean weighted loss over some rows of the bound X, for the logits times each scale.
+
+        They are NaN if anything is not finite.
+        """
         if samples.min() < 0 or samples.max() >= self.network.n_samples:
             raise ValueError("A sample lies outside X.")
         if loss.network is not self.network:
             raise ValueError("The loss belongs to another network.")
-        losses = np.empty((len(samples), 1))
+        losses = np.empty((len(logit_scales), len(samples)))
         self.loss, self.samples, self.double_result = loss, samples, losses
-        return losses.mean() if self.run(team, len(samples)) else float("nan")
+        self.logit_scales = logit_scales
+        if not self.run(team, len(samples)):
+            losses[:] = np.nan
+        return losses.mean(axis=1)
 
     cdef bint run(self, Team team, Py_ssize_t n_rows) except -1:
         if team.size > self.network.capacity.threads:
@@ -133,11 +140,16 @@ cdef class Predictor:
             block = self.network.block(&chunk, thread, 0, 1)
             if self.loss is None:
                 self.write_block(&block, self.network.output, start)
-                continue
-            self.loss.gather(&block)
-            self.loss.evaluate(&block, 0)
-            for row in range(chunk.rows):
-                self.double_result[start + row, 0] = self.loss.row_losses[chunk.first + row]
+            else:
+                self.write_losses(&block, start)
+
+    cdef void write_losses(self, const Block* block, Py_ssize_t start) noexcept nogil:
+        cdef Py_ssize_t scale, row
+        self.loss.gather(block)
+        for scale in range(self.logit_scales.shape[0]):
+            self.loss.evaluate(block, self.logit_scales[scale], 0)
+            for row in range(block.count):
+                self.double_result[scale, start + row] = self.loss.row_losses[block.first + row]
 
     cdef void write_block(self, const Block* block, Tensor output, Py_ssize_t start) noexcept nogil:
         cdef const float* values = output.values.of(block)

@@ -17,6 +17,14 @@ class Trainer:
         batch_size: int,
         seed: int,
     ) -> None: ...
+    def begin_epoch(
+        self,
+        rates: np.ndarray,
+        first_step: int,
+        shuffle_number: int | None,
+        average_shares: np.ndarray | None = None,
+    ) -> None: ...
+    def finish_epoch(self) -> float: ...
     def run_epoch(
-        self, rates: np.ndarray, first_step: int, shuffle_number: int | None
+        self, rates: np.ndarray, first_step: int, shuffle_number: int | None, /
     ) -> float: ...

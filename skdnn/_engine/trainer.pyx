@@ -3,17 +3,12 @@
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int64_t, uint64_t
 
 from skdnn._engine.clock cimport seconds
-from skdnn._engine.loss cimport Loss
-from skdnn._engine.memory cimport Block, Chunk
-from skdnn._engine.network cimport Network
-from skdnn._engine.optimiser cimport Optimiser
+from skdnn._engine.memory cimport Block
 from skdnn._engine.random cimport draw, draw_below
-from skdnn._engine.team cimport Team
 
-cdef double SECONDS_WITHOUT_GIL = 0.05
+SECONDS_WITHOUT_GIL = 0.05
 # A loss this many times the first has diverged, though dying units may yet keep it finite.
 cdef double DIVERGED_RATIO = 1e12
 
@@ -30,23 +25,6 @@ cdef void train_on_thread(void* trainer, int thread) noexcept nogil:
 cdef class Trainer:
     """Trains on the rows `samples` of the network's bound X. The seed decides all noise."""
 
-    cdef Network network
-    cdef Loss loss
-    cdef Optimiser optimiser
-    cdef Team team
-    cdef const int64_t[::1] samples
-    cdef int64_t[::1] order
-    cdef Py_ssize_t batch_size
-    cdef uint64_t seed
-    cdef const double[::1] rates
-    cdef int64_t first_step
-
-    # Thread 0 writes these between a chunk's two barriers, and the others read them after.
-    cdef Py_ssize_t rows_done
-    cdef double loss_sum, deadline
-    cdef readonly double loss_ceiling
-    cdef bint pauses, diverged
-
     def __init__(self, Loss loss, Optimiser optimiser, Team team, samples, batch_size, seed):
         self.network, self.loss, self.optimiser, self.team = loss.network, loss, optimiser, team
         if team.size > self.network.capacity.threads:
@@ -55,14 +33,16 @@ cdef class Trainer:
             raise ValueError("A sample lies outside X.")
         self.samples, self.order = samples, np.empty_like(samples)
         self.batch_size, self.seed = batch_size, seed
+        self.rows_done = len(samples)  # until an epoch begins
 
-    def run_epoch(self, const double[::1] rates, int64_t first_step, shuffle_number):
-        """Take a step at each rate. Return the mean loss with the penalty, or NaN if it diverged.
+    def begin_epoch(self, rates, int64_t first_step, shuffle_number, average_shares=None):
+        """Get ready to take a step at each rate, and then to move the weights' average.
 
         Rows are shuffled unless `shuffle_number` is None; the same number gives the same order.
         """
         cdef Py_ssize_t n_rows = self.samples.shape[0]
-        if rates.shape[0] != (n_rows + self.batch_size - 1) // self.batch_size:
+        self.average_shares = np.zeros(len(rates)) if average_shares is None else average_shares
+        if not len(rates) == len(self.average_shares) == (n_rows - 1) // self.batch_size + 1:
             raise ValueError("There must be one rate for each batch.")
         self.rates, self.first_step = rates, first_step
         self.rows_done, self.loss_sum, self.diverged = 0, 0, False
@@ -70,14 +50,24 @@ cdef class Trainer:
             self.order[:] = self.samples
         else:
             self.shuffle(draw(draw(self.seed, SHUFFLE), shuffle_number))
-        while self.rows_done < n_rows:
+
+    def finish_epoch(self):
+        """Return the mean loss with the penalty, or NaN if it diverged."""
+        while self.has_rows_left() and not self.network.found_non_finite():
             with nogil:
                 self.deadline = seconds() + SECONDS_WITHOUT_GIL
                 self.team.run(train_on_thread, <void*>self)
             PyErr_CheckSignals()
-            if self.diverged or self.network.found_non_finite():
-                return float("nan")
-        return (self.loss_sum + self.optimiser.take_penalty()) / n_rows
+        if self.diverged or self.network.found_non_finite():
+            return float("nan")
+        return (self.loss_sum + self.optimiser.take_penalty()) / self.order.shape[0]
+
+    def run_epoch(self, *plan):
+        self.begin_epoch(*plan)
+        return self.finish_epoch()
+
+    cdef bint has_rows_left(self) noexcept nogil:
+        return self.rows_done < self.order.shape[0] and not self.diverged
 
     cdef void shuffle(self, uint64_t key) noexcept:
         cdef Py_ssize_t i, other
@@ -90,6 +80,7 @@ cdef class Trainer:
         cdef Py_ssize_t done = self.rows_done, batch, batch_rows, remaining, n_chunks
         cdef Py_ssize_t capacity = self.network.capacity.rows
         cdef Chunk chunk
+        cdef Step step
         chunk.first, chunk.weights = 0, &self.loss.row_weights[0]
         while True:
             batch, chunk.position = done // self.batch_size, done % self.batch_size
@@ -101,14 +92,13 @@ cdef class Trainer:
             chunk.samples = &self.order[done]
             chunk.step = self.first_step + batch
             chunk.noise_key = draw(draw(self.seed, NOISE), chunk.step)
-            self.train_chunk(&chunk, thread, self.rates[batch], batch_rows)
+            step = Step(batch_rows, self.rates[batch], self.average_shares[batch])
+            self.train_chunk(&chunk, thread, &step)
             done += chunk.rows
             if self.pauses:
                 return
 
-    cdef void train_chunk(
-        self, const Chunk* chunk, int thread, double rate, Py_ssize_t batch_rows
-    ) noexcept nogil:
+    cdef void train_chunk(self, const Chunk* chunk, int thread, const Step* step) noexcept nogil:
         cdef int shard = chunk.n_shards * thread // self.team.active
         cdef int end = chunk.n_shards * (thread + 1) // self.team.active
         cdef Block block = self.network.block(chunk, thread, shard, end)
@@ -118,14 +108,14 @@ cdef class Trainer:
             self.loss.gather(&block)
         self.network.run(self.team, chunk, thread, shard, end, True)
         if block.count:
-            self.loss.evaluate(&block, 1.0 / batch_rows)
+            self.loss.evaluate(&block, 1, 1.0 / step.batch_rows)
         self.network.run(self.team, chunk, thread, shard, end, False)
         self.team.meet()
 
         if thread == 0:
             self.take_stock(chunk)
         block = self.network.block(chunk, thread, 0, chunk.n_shards)
-        self.optimiser.step(&block, self.team.active, rate, batch_rows)
+        self.optimiser.step(&block, self.team, step)
         self.team.meet()
 
     cdef void take_stock(self, const Chunk* chunk) noexcept nogil:
@@ -138,6 +128,4 @@ cdef class Trainer:
         self.diverged = not total / chunk.rows <= self.loss_ceiling
         self.loss_sum += total
         self.rows_done += chunk.rows
-        self.pauses = (
-            self.diverged or self.rows_done == self.order.shape[0] or seconds() > self.deadline
-        )
+        self.pauses = not self.has_rows_left() or seconds() > self.deadline

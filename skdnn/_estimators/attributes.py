@@ -10,7 +10,7 @@ import numpy as np
 from skdnn._data.containers import copy_checked
 from skdnn._estimators.docstrings.fitted import NAMES
 from skdnn._estimators.structure import check_structure, structural_rules
-from skdnn._graph.nodes import Affine, Embedding
+from skdnn._graph.nodes import Affine, Embedding, PiecewiseEmbedding
 from skdnn._training.history import History
 from skdnn._training.state import Fitted
 
@@ -33,7 +33,8 @@ class Published:
         for name in list(self.lists):
             if name.startswith("embedding") and fitted.model.n_networks == 1:
                 (self.arrays[name],) = self.lists.pop(name)
-        self._get_structure = itemgetter(*structural_rules(kind), "loss")
+        goal = {"loss", "quantile", "power"} & fitted.params.keys()
+        self._get_structure = itemgetter(*structural_rules(kind), *goal)
         self._checked_structure: tuple[Any, ...] = (self,)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Published":
@@ -87,7 +88,7 @@ class Published:
         automatic = [x.name for x in fields(self.kind) if x.metadata and x.default == "auto"]
         facts: dict[str, Any] = {
             "resolved_params_": {name: fitted.params[name] for name in automatic},
-            "n_features_in_": fitted.layout.given_shape[0],
+            "n_features_in_": fitted.n_features,
             "n_layers_": 1 + len(model.graph.of_kind(Affine)),
             "n_outputs_": model.n_outputs,
             "n_parameters_": model.n_parameters,
@@ -96,6 +97,8 @@ class Published:
             facts["input_shape_"] = fitted.layout.sample_shape
         for embedding in model.graph.of_kind(Embedding):
             facts["embedded_columns_"] = np.array(embedding.columns)
+            if isinstance(embedding, PiecewiseEmbedding):
+                facts["embedding_edges_"] = list(map(np.array, embedding.edges))
         if model.scaling.medians is not None:
             facts["indicator_columns_"] = model.scaling.indicated.copy()
         return facts

@@ -11,8 +11,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skdnn._data import samples
-from skdnn._data.containers import refuse_lazy_frame
+from skdnn._data.containers import is_frame, refuse_lazy_frame
 from skdnn._data.rows import Batch
 from skdnn._data.samples import Reading
 from skdnn._data.targets import Targets
@@ -30,6 +29,7 @@ from skdnn._io import saving
 from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._rules import configure
 from skdnn._training import failures, fitting
+from skdnn._training.job import Job
 from skdnn._training.state import Fitted
 
 Self = TypeVar("Self", bound="BaseNetwork")
@@ -74,7 +74,8 @@ class BaseNetwork(
         Parameters
         ----------
         X : array-like of shape (n_samples, ...)
-            Rows of a table, which may be sparse, for a DNN; signals or images for a CNN.
+            For a DNN, a table: an array, a sparse matrix, or a DataFrame that may hold text,
+            categories, dates and gaps. For a CNN, signals or images.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             Targets.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -149,9 +150,7 @@ class BaseNetwork(
     ) -> Self:
         """Take over the new fitted attributes only if nothing is raised."""
         params = check_parameters(type(self), vars(self))
-        job = fitting.Job(
-            params, self._task, self._reading(params), training, validation, **options
-        )
+        job = Job(params, self._task, self._reading(params), training, validation, **options)
         call = object()
         try:
             _running[call] = id(self)
@@ -166,7 +165,7 @@ class BaseNetwork(
             _running.pop(call, None)  # a single step, which Ctrl-C cannot cut short
         return self
 
-    def _learn(self, job: fitting.Job) -> dict[str, Any]:
+    def _learn(self, job: Job) -> dict[str, Any]:
         earlier, draft = None, self._unfitted_copy()
         if self.__sklearn_is_fitted__() and (job.is_stream or job.params["warm_start"]):
             earlier = self._fitted_state()
@@ -189,6 +188,9 @@ class BaseNetwork(
 
     def _check_feature_names(self, X: Any, *, reset: bool = False, name: str = "X") -> None:
         refuse_lazy_frame(X, name)
+        names = self.__dict__.get("feature_names_in_")
+        if not reset and names is not None and is_frame(X) and list(X.columns) == names.tolist():
+            return  # scikit-learn's check takes longer than a row's prediction
         try:
             validate_data(self, X, reset=reset, skip_check_array=True, ensure_2d=False)
         except ValueError as error:
@@ -212,14 +214,14 @@ class BaseNetwork(
 
     def _read(self, X: Any, fitted: Fitted) -> Any:
         self._check_feature_names(X)
-        return samples.check_samples(X, fitted.reading, fitted.layout.given_shape)
+        return fitted.read(X)
 
     def _forward(
         self,
         X: Any,
         link: Link = Link.IDENTITY,
         target: str = OUTPUT,
-        finish: Callable[[np.ndarray], np.ndarray] | None = None,
+        finish: Callable[[np.ndarray, Any], np.ndarray] | None = None,
     ) -> np.ndarray:
         fitted = self._current()
         is_clean = (
@@ -227,6 +229,7 @@ class BaseNetwork(
             and X.shape[1:] == fitted.layout.given_shape
             and X.dtype.char in "fdB"
             and len(X) > 0
+            and fitted.encoder is None
             and "feature_names_in_" not in self.__dict__
         )
         if not is_clean:

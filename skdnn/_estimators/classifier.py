@@ -10,12 +10,12 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
+from skdnn._data.classes import Classes
 from skdnn._data.rows import Batch
-from skdnn._data.targets import Classes
 from skdnn._engine.predictor import Link
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
 from skdnn._estimators.parameters import parameter
-from skdnn._rules import RATE, instance, one_of
+from skdnn._rules import AUTO, BOOLEAN, RATE, instance, one_of
 
 
 @dataclass(repr=False, eq=False)
@@ -44,6 +44,17 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         A factor for each class's sample weights. ``"balanced"`` gives all classes the same total
         weight, and cannot be used in `partial_fit`. Multilabel targets take only None.
         """,
+    )
+    calibrate: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
+        """
+        bool or "auto"
+        Whether `fit` ends by scaling the output layer by the factor that gives the validation rows
+        their lowest loss. The validation loss of each epoch is then that at its best factor. It
+        needs early stopping or `X_val`.
+        """,
+        formerly=False,
     )
 
     _task: ClassVar = Classes
@@ -151,7 +162,7 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
             return Link.SOFTMAX
         return Link.TWO_CLASSES if self.n_outputs_ == 1 else Link.LOGISTIC
 
-    def _choose_labels(self, logits: np.ndarray) -> np.ndarray:
+    def _choose_labels(self, logits: np.ndarray, X: Any) -> np.ndarray:
         link = self._link
         if link is Link.LOGISTIC:
             return (logits > 0).astype(int)
@@ -160,7 +171,7 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         chosen = logits.argmax(axis=1) if link is Link.SOFTMAX else logits[:, 0] > 0
         return np.asarray(self.classes_).take(chosen)
 
-    def _log_probabilities(self, logits: np.ndarray) -> np.ndarray:
+    def _log_probabilities(self, logits: np.ndarray, X: Any) -> np.ndarray:
         if self._link is Link.SOFTMAX:
             logs = log_softmax(logits, axis=1)
         else:

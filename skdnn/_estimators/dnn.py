@@ -9,9 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdnn._estimators.base import BaseNetwork
 from skdnn._estimators.classifier import NetworkClassifier
+from skdnn._estimators.parameters import parameter
 from skdnn._estimators.parameters.tables import TableParameters
 from skdnn._estimators.regressor import NetworkRegressor
 from skdnn._plan.importances import weight_shares
+from skdnn._rules import AUTO, BOOLEAN
 
 
 @dataclass(repr=False, eq=False)
@@ -19,15 +21,26 @@ class DenseNetwork(BaseNetwork, TableParameters):
     _takes_maps: ClassVar = False
 
     @property
+    def encoded_feature_names_(self) -> np.ndarray:
+        """The columns that a table of mixed columns became."""
+        check_is_fitted(self)
+        if (encoder := self._published.fitted.encoder) is None:
+            raise AttributeError("X held only numbers, so no column was encoded.")
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(encoder.n_columns)])
+        return np.array(encoder.names(names), dtype=object)
+
+    @property
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the first layer's weight norm, with its derived rows."""
         # `dir` reads this too, so a parameter changed since `fit` must not make it raise.
         check_is_fitted(self)
-        return weight_shares(self._published.synchronised(vars(self)).fitted.model)
+        fitted = self._published.synchronised(vars(self)).fitted
+        columns = fitted.encoder.owners if fitted.encoder else np.arange(fitted.n_features)
+        return weight_shares(fitted.model, columns, fitted.n_features)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.embedding != "periodic"
+        tags.input_tags.sparse = self.embedding in ("auto", None)
         tags.input_tags.allow_nan = self.missing_values == "impute"
         return tags
 
@@ -40,3 +53,16 @@ class DNNClassifier(NetworkClassifier, DenseNetwork):
 @dataclass(repr=False, eq=False)
 class DNNRegressor(NetworkRegressor, DenseNetwork):
     """A dense neural network for regression."""
+
+    linear_trend: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
+        """
+        bool or "auto"
+        Whether to fit a ridge regression to the unclipped columns first, and train the network on
+        its residual. Predictions then follow a linear trend beyond the training rows. It needs
+        dense `X`, and a loss that does not predict logarithms.
+        """,
+        structural=True,
+        formerly=False,
+    )

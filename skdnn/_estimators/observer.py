@@ -1,12 +1,13 @@
 """Lets scikit-learn's scorers and callbacks, which want an estimator, follow a fit."""
 
+from dataclasses import replace
 from typing import Any
 
 from skdnn._data.rows import Data
 from skdnn._estimators.attributes import Published
 from skdnn._estimators.callbacks import Callbacks
 from skdnn._estimators.scoring import ScorerScore
-from skdnn._training.fitting import Job
+from skdnn._training.job import Job
 from skdnn._training.monitor import Score
 from skdnn._training.state import Fitted
 
@@ -26,9 +27,9 @@ class EstimatorObserver:
     def scorer(self, fitted: Fitted, data: Data) -> Score | None:
         if fitted.params["scoring"] == "loss":
             return None
-        # The scorer gets validated arrays, so the estimator that it sees must expect no names.
+        # The scorer gets encoded arrays, so the estimator that it sees must expect just those.
         stand_in = self.estimator._unfitted_copy()
-        vars(stand_in).update(Published(type(stand_in), fitted).attributes())
+        vars(stand_in).update(Published(type(stand_in), replace(fitted, encoder=None)).attributes())
         return ScorerScore(stand_in, fitted.params["scoring"], data)
 
     def begin(self, fitted: Fitted, n_epochs: int) -> None:

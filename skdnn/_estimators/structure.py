@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from skdnn._data.targets import Goal
 from skdnn._graph.nodes import Activation, Maxout, Pooling
-from skdnn._rules import Rule, brief
+from skdnn._rules import Rule, brief, configure
 from skdnn._training.state import Fitted
 
 _REPLACED_BY_LAYERS = (
@@ -35,9 +36,14 @@ def check_structure(kind: type, params: Mapping[str, Any], fitted: Fitted) -> No
         then = fitted.params[name]
         if applies.get(name, True) and rule.check(name, params[name]) not in ("auto", then):
             raise _changed(name, params[name], then)
-    # Poisson's outputs are logarithms, and its targets are not standardised.
-    if (params["loss"] == "poisson") != (fitted.params["loss"] == "poisson"):
-        raise _changed("loss", params["loss"], fitted.params["loss"])
+    # The loss may change, but not what the outputs stand for.
+    names = [x for x in ("loss", "quantile", "power") if x in fitted.params]
+    rules = {x.name: x.metadata["rule"] for x in fields(kind) if x.name in names}
+    now = configure(Goal, {name: rules[name].check(name, params[name]) for name in names})
+    then = fitted.targets.goal
+    if (now.has_log_link, len(now.levels or ())) != (then.has_log_link, len(then.levels or ())):
+        name = next(x for x in names if getattr(now, x) != getattr(then, x))
+        raise _changed(name, params[name], fitted.params[name])
 
 
 def _which_apply(fitted: Fitted) -> dict[str, bool]:

@@ -39,6 +39,9 @@ class Architecture:
     dropout: float | tuple[float, ...] = 0.0
     residual: bool = False
     embedding: str | None = None
+    input_gains: bool = False
+    output_init_scale: float = 1.0
+    n_networks: int = 1
 
     filters: tuple[int, ...] = ()
     kernel_size: Extent = 3

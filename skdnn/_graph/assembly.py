@@ -33,6 +33,8 @@ def build_graph(
             x = builder.add(nodes.Augmentation, x, **noise)  # type: ignore[arg-type]
         elif embedding:
             x = builder.add(embedding[0], x, name="embedding", **embedding[1])
+        if architecture.input_gains:
+            x = builder.add(nodes.Gains, x, name="input_gains")
         x = assembly.add_path(architecture.hidden_layers(), x, "layers", depth=0)
         assembly.place = "The output layer"
         builder.add(nodes.Dense, assembly.flat(x), name=OUTPUT, units=n_outputs, trains_bias=True)

@@ -138,6 +138,15 @@ def check_sample_size(shape: Shape) -> None:
         raise ValueError(f"X {_too_large(shape)}")
 
 
+def check_total_weights(graph: Graph, n_networks: int) -> None:
+    total = n_networks * sum(prod(array.shape) for node in graph.nodes for array in node.arrays)
+    if total > limits.MAX_PARAMETERS:
+        raise ValueError(
+            f"n_networks={n_networks} makes {total:,} weights; the limit is "
+            f"{limits.MAX_PARAMETERS:,}."
+        )
+
+
 def _too_large(shape: Shape) -> str:
     return (
         f"has {shape} = {shape.size:,} values for one sample; the limit is "

@@ -6,30 +6,34 @@ from math import prod, sqrt
 import numpy as np
 
 from skdnn._graph.activations import ACTIVATIONS
+from skdnn._graph.architecture import Architecture
 from skdnn._graph.graph import OUTPUT, Graph
 from skdnn._graph.nodes import (
     Activation,
     Affine,
     BatchNorm,
+    Gains,
     Maxout,
     Node,
     PeriodicEmbedding,
+    PiecewiseEmbedding,
     Sum,
 )
 
+PIECEWISE_RANGE = 0.1  # of a feature over all its bins, roughly
 FREQUENCY_DEVIATION = 0.3  # in turns for each unit of a scaled column
 
 
 def initialise(
-    graph: Graph, arrays: Mapping[str, Sequence[np.ndarray]], seed: int, activation: str
+    graph: Graph, arrays: Mapping[str, Sequence[np.ndarray]], seed: int, architecture: Architecture
 ) -> None:
-    """Fill each node's arrays, which hold zeros. `activation` is the estimator's."""
+    """Fill each node's arrays, which hold zeros."""
     rng = np.random.default_rng(seed)
     for node in graph.nodes:
         own = arrays[node.name]
         match node:
             case Affine():
-                _draw_uniform(rng, own[0], _variance(graph, node, activation))
+                _draw_uniform(rng, own[0], _variance(graph, node, architecture.last_activation))
             case Activation(function="prelu"):
                 own[0][:] = node.negative_slope
             case BatchNorm():
@@ -41,6 +45,11 @@ def initialise(
                 frequencies[:] = rng.normal(0, FREQUENCY_DEVIATION, frequencies.shape)
                 phases[:] = rng.uniform(-np.pi, np.pi, phases.shape)
                 _draw_uniform(rng, weights, 1 / (3 * node.n_frequencies))
+            case PiecewiseEmbedding():
+                _draw_uniform(rng, own[0], PIECEWISE_RANGE**2 / (3 * len(own[0])))
+            case Gains():
+                own[0][:] = 1
+    arrays[OUTPUT][0][...] *= architecture.output_init_scale
 
     # Each sum would double the variance. A body that starts small keeps a deep stack's in bounds.
     sums = graph.of_kind(Sum)

@@ -5,4 +5,5 @@ MAX_LAYERS = 1000  # dense and convolution layers
 MAX_NODES = 10_000  # layers of any kind
 MAX_NESTING = 32  # of Residual and Concatenate
 MAX_SAMPLE_VALUES = 2**27  # of one sample, at the input or after any layer, with its padding
+MAX_NETWORKS = 1000
 MAX_THREADS = 1024

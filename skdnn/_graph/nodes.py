@@ -2,8 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import ClassVar
+
+import numpy as np
 
 from skdnn._graph.activations import ACTIVATION
 from skdnn._graph.shapes import Array, Margins, Pair, Shape
@@ -22,6 +25,7 @@ from skdnn._rules import (
 )
 
 _COUNT = integer(0, LARGEST_SIZE)
+_FINITE = real("(-3e38, 3e38)")
 _PAIR = sequence(SIZE, 2, 2)
 _MARGINS = sequence(sequence(_COUNT, 2, 2), 2, 2)
 
@@ -287,14 +291,22 @@ class Augmentation(Front):
 
 @dataclass(frozen=True, kw_only=True)
 class Embedding(Front):
-    """Passes a table's row on, and appends `n_features` blocks of features of some `columns`."""
+    """Passes a table's row on, and appends features of some `columns`."""
 
     columns: tuple[int, ...] = ruled(sequence(_COUNT, 1))
-    n_features: int = ruled(SIZE)
+
+    @property
+    def feature_columns(self) -> tuple[int, ...]:
+        """The column that each appended feature comes from."""
+        raise NotImplementedError
+
+    @property
+    def n_appended(self) -> int:
+        raise NotImplementedError
 
     @property
     def output(self) -> Shape:
-        return Shape((), self.input.channels + self.n_features * len(self.columns))
+        return Shape((), self.input.channels + self.n_appended)
 
     def check(self) -> None:
         columns = set(self.columns)
@@ -310,6 +322,15 @@ class PeriodicEmbedding(Embedding):
     """
 
     n_frequencies: int = ruled(SIZE)
+    n_features: int = ruled(SIZE)
+
+    @property
+    def feature_columns(self) -> tuple[int, ...]:
+        return self.columns * self.n_features
+
+    @property
+    def n_appended(self) -> int:
+        return self.n_features * len(self.columns)
 
     @property
     def arrays(self) -> tuple[Array, ...]:
@@ -320,6 +341,54 @@ class PeriodicEmbedding(Embedding):
             Array("embedding_phases", waves),
             Array("embedding_weights", (self.n_features, *waves), penalised=True),
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PiecewiseEmbedding(Embedding):
+    """With share[b, j](x) for how much of column j's bin b lies below x,
+
+    feature[j, e] = Σ_b increments[b, 4j + e] · (share[b, j](x[j]) - share[b, j](0)).
+    """
+
+    n_features: ClassVar[int] = 4
+    edges: tuple[tuple[float, ...], ...] = ruled(sequence(sequence(_FINITE, 2, 1024), 1))
+
+    @property
+    def feature_columns(self) -> tuple[int, ...]:
+        return tuple(column for column in self.columns for _ in range(self.n_features))
+
+    @property
+    def n_appended(self) -> int:
+        return self.n_features * len(self.columns)
+
+    @cached_property
+    def bins(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their starts and inverse widths, as float32 [bin][column]. Unused ones have zeros."""
+        shape = max(map(len, self.edges)) - 1, len(self.edges)
+        starts, inverse_widths = np.zeros((2, *shape), dtype=np.float32)
+        for column, edges in enumerate(self.edges):
+            starts[: len(edges) - 1, column] = edges[:-1]
+            inverse_widths[: len(edges) - 1, column] = 1 / np.maximum(np.diff(edges), 1e-30)
+        return starts, inverse_widths
+
+    @property
+    def arrays(self) -> tuple[Array, ...]:
+        shape = max(map(len, self.edges)) - 1, self.n_appended
+        return (Array("embedding_increments", shape, penalised=True),)
+
+    def check(self) -> None:
+        super().check()
+        if len(self.edges) != len(self.columns) or any(x != tuple(sorted(x)) for x in self.edges):
+            raise ShapeError("must have rising edges for each of its columns.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gains(Node):
+    """A factor for each channel. It learns fast, so that useless inputs soon fade."""
+
+    @property
+    def arrays(self) -> tuple[Array, ...]:
+        return (Array("input_gains", (self.input.channels,), rate_factor=6.0),)
 
 
 # The kinds that a graph may hold are those that no other kind extends.

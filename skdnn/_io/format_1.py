@@ -29,6 +29,7 @@ def migrate(state: Mapping[str, Any]) -> dict[str, Any]:
     old = state["_fitted"]
     fitted = {name: old[name] for name in ("layout", "scaling", "arrays", "solver", "moments")} | {
         "params": old["settings"] | {"scoring": state["resolved_params_"]["scoring"]},
+        "encoder": None,
         "graph": graph_to_plain(_Stack(old["blueprint"]).build()),
         "targets": {name: state[name] for name in _TARGETS if name in state},
         "history": {name: state[name] for name in _HISTORY},

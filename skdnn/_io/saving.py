@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from skdnn._data.columns import Encoder
 from skdnn._data.containers import copy_checked
 from skdnn._data.layout import Layout
 from skdnn._data.scaling import Scaling
@@ -42,6 +43,7 @@ def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]
     params = {name: x for name, x in fitted.params.items() if name not in _UNSAVED_PARAMS}
     state["_fitted"] = {
         "params": _with_plain_layers(params),
+        "encoder": fitted.encoder and fitted.encoder.to_state(),
         "layout": asdict(fitted.layout),
         "targets": fitted.targets.attributes,
         "scaling": asdict(model.scaling),
@@ -119,8 +121,13 @@ def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
         and (scaling.medians is not None) == reading.imputes,
         "the shape of its input does not match its layers",
     )
-    _check_shapes(graph, saved["arrays"])
-    model = Model(graph, scaling)
+    encoder = None if saved["encoder"] is None else Encoder.from_state(saved["encoder"])
+    _require(
+        not encoder or encoder.owners.shape == layout.given_shape,
+        "its encoder does not match its input",
+    )
+    _check_shapes(graph, params["n_networks"], saved["arrays"])
+    model = Model(graph, scaling, params["n_networks"])
     model.fill(saved["arrays"])
     _check_values(model)
     moments = zeros(2, len(model.buffer))
@@ -129,11 +136,15 @@ def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
     solver = SolverState(**check_fields(SolverState, saved["solver"]), moments=moments)
     goal, shown = configure(Goal, params), _out_of_files(saved["targets"])
     targets = kind._task.from_attributes(shown, goal, model.n_outputs)
+    _require(
+        len(shown.get("trend_center_", ())) == (channels if params.get("linear_trend") else 0),
+        "its trend does not match its input",
+    )
     history = History.from_attributes(saved["history"]).copy()
-    return Fitted(params, reading, layout, targets, model, solver, history)
+    return Fitted(params, reading, encoder, layout, targets, model, solver, history)
 
 
-def _check_shapes(graph: Graph, arrays: Arrays) -> None:
+def _check_shapes(graph: Graph, n_networks: int, arrays: Arrays) -> None:
     """Shapes come before memory, so that a wrong size cannot ask for gigabytes."""
     shapes: dict[str, list[tuple[int, ...]]] = {}
     for node in graph.nodes:
@@ -141,7 +152,7 @@ def _check_shapes(graph: Graph, arrays: Arrays) -> None:
             shapes.setdefault(array.role, []).append(array.shape)
     for role in shapes | arrays:
         found = [np.shape(array) for array in arrays[role]]
-        _require(found == shapes.get(role), f"{role}_ does not match its layers")
+        _require(found == shapes.get(role, []) * n_networks, f"{role}_ does not match its layers")
 
 
 def _restore_scaling(saved: Mapping[str, Any], channels: int) -> Scaling:
@@ -167,6 +178,4 @@ def _check_attributes(attributes: Mapping[str, Any], fitted: Fitted) -> None:
         _require(name in attributes, f"{name!r} is missing")
     if "feature_names_in_" in attributes:
         n_names = len(attributes["feature_names_in_"])
-        _require(
-            n_names == fitted.layout.given_shape[0], "feature_names_in_ does not match its input"
-        )
+        _require(n_names == fitted.n_features, "feature_names_in_ does not match its input")

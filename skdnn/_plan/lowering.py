@@ -14,7 +14,9 @@ from skdnn._engine.layers import (
     elementwise,
     embedding,
     flatten,
+    gains,
     maxout,
+    piecewise,
     pooling,
     prelu,
     reader,
@@ -24,11 +26,20 @@ from skdnn._engine.layers import (
 from skdnn._engine.memory import Parameter, Tensor
 from skdnn._graph import nodes
 from skdnn._graph.activations import ACTIVATIONS
-from skdnn._graph.graph import INPUT
+from skdnn._graph.graph import INPUT, OUTPUT
 from skdnn._graph.shapes import Shape
 from skdnn._plan.fusion import Fusion
 from skdnn._plan.model import Model, Slot
 from skdnn._plan.rewriting import Border, Fork, Mean, in_network
+
+LONGEST_WHITENED_SIDE = 512  # the inverse root's cost grows with its cube
+
+
+def _suits_muon(node: nodes.Node, slot: Slot) -> bool:
+    """A hidden layer's matrix, unless it reads sparse rows, of which a step sees few columns."""
+    is_hidden = bool(node.inputs) and node.name != in_network(0, OUTPUT)
+    side = min(slot.rows, slot.columns)
+    return slot.array.role == "coefs" and is_hidden and 1 < side <= LONGEST_WHITENED_SIDE
 
 
 def uses_winograd(node: nodes.Convolution) -> bool:
@@ -118,9 +129,14 @@ class Lowering:
             case nodes.Augmentation(max_shift=max_shift, flips=flips):
                 return [augmentation.Augmentation(x, self.tensor_like(x), max_shift, flips)]
             case nodes.PeriodicEmbedding(columns=columns):
-                gains, frequencies, phases, mixing = parameters
-                arrays = gains, frequencies, phases, mixing, np.array(columns, np.intp)
+                factors, frequencies, phases, mixing = parameters
+                arrays = factors, frequencies, phases, mixing, np.array(columns, np.intp)
                 return [embedding.PeriodicEmbedding(x, y, *arrays)]
+            case nodes.PiecewiseEmbedding(columns=columns, bins=bins):
+                chosen = np.array(columns, np.intp)
+                return [piecewise.PiecewiseEmbedding(x, y, parameters[0], chosen, *bins)]
+            case nodes.Gains():
+                return [gains.Gains(x, y, *parameters)]
             case Border(margins=((top, _), (left, _)), value=value):
                 return [border.Border(x, y, top, left, value)]
             case Fork(copies=copies):
@@ -167,6 +183,7 @@ class Lowering:
                 slot.columns,
                 slot.stride,
                 slot.array.penalised,
+                _suits_muon(node, slot),
                 slot.array.rate_factor,
             )
             for slot in slots

@@ -145,6 +145,12 @@ class Model:
             twin._set_graph(graph)
         return twin
 
+    def for_scaled_rows(self) -> "Model":
+        """One that shares this one's weights, and reads rows that this one's reader has made."""
+        twin, channels = self._with_buffer(self.buffer), self.graph.input.channels
+        twin.scaling = Scaling(np.zeros(channels), np.ones(channels))
+        return twin
+
     def _with_buffer(self, buffer: np.ndarray) -> "Model":
         twin = copy.copy(self)
         twin.buffer, twin.n_networks = buffer, len(buffer) // self.network_size

@@ -46,12 +46,12 @@ def predict(
     *,
     link: Link = Link.IDENTITY,
     target: str = OUTPUT,
-    finish: Callable[[np.ndarray], np.ndarray] | None = None,
+    finish: Callable[[np.ndarray, Any], np.ndarray] | None = None,
 ) -> np.ndarray:
     """The output of the node named `target` for each row, flattened.
 
     X is what the engine's reader takes, or a canonical CSR matrix. `finish` maps each slab of
-    outputs to its rows of the result.
+    outputs, and its rows of X, to its rows of the result.
     """
     n_rows, is_sparse = X.shape[0], not isinstance(X, np.ndarray)
     work = n_rows * model.n_networks * model.multiply_adds
@@ -69,20 +69,19 @@ def predict(
     except IndexError:
         predictor = build_predictor(model, 1, stays_sparse, target)
     if n_rows <= CHUNK_ROWS and not is_sparse:
-        result = _run(predictor, _CALLER_ALONE, X, dtype, link, finish)
+        result = _run(predictor, _CALLER_ALONE, X, dtype, link)
+        result = result if finish is None else finish(result, X)
     else:
         result = _run_slabs(model, predictor, _CALLER_ALONE, X, stays_sparse, dtype, link, finish)
     idle.append(predictor)
     return result
 
 
-def _run(
-    predictor: Predictor, team: Team, X: Any, dtype: Any, link: Link, finish: Callable | None
-) -> np.ndarray:
+def _run(predictor: Predictor, team: Team, X: Any, dtype: Any, link: Link) -> np.ndarray:
     outputs = np.empty((X.shape[0], predictor.count_columns(link)), dtype)
     if not predictor.write_outputs(team, X, link, outputs):
         raise NonFiniteError
-    return outputs if finish is None else finish(outputs)
+    return outputs
 
 
 def _run_slabs(
@@ -102,10 +101,11 @@ def _run_slabs(
     slab_rows = max(1, min(by_time * team.size, SLAB_VALUES // values_per_row))
     result = None
     for start in range(0, n_rows, slab_rows):
-        slab = X[start : start + slab_rows]
+        slab = rows = X[start : start + slab_rows]
         if issparse(X):
             slab = model.scaling.apply_to_sparse(slab) if stays_sparse else slab.toarray()
-        outputs = _run(predictor, team, slab, dtype, link, finish)
+        outputs = _run(predictor, team, slab, dtype, link)
+        outputs = outputs if finish is None else finish(outputs, rows)
         if result is None:
             result = np.empty((n_rows, *outputs.shape[1:]), outputs.dtype)
         result[start : start + slab_rows] = outputs

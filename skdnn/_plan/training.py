@@ -1,6 +1,6 @@
 """Sets the engine up to train a model on some rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +31,8 @@ SHARD_ROWS = 8
 WORK_PER_THREAD = 200_000  # forward multiply-adds in a step; less is lost to the barriers
 UPDATE_ROWS = 8  # updating a weight costs about as much as this many more rows
 
+_ONE = np.ones(1)
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -44,7 +46,7 @@ class Examples:
 
 @dataclass(frozen=True)
 class Run:
-    """The engine's objects for one call, all working on the model's own buffer."""
+    """The engine's objects for one network in one call, all working on the model's own buffer."""
 
     model: Model
     objective: Objective
@@ -54,52 +56,78 @@ class Run:
 
     def loss_function(self, examples: Examples) -> Callable[[], float]:
         """A function that measures the model's present loss on other rows, as it predicts."""
-        sparse = issparse(examples.X) and self.model.takes_sparse_rows
-        predictor = build_predictor(self.model, self.team.size, sparse)
-        loss = _bind(self.model, predictor.network, examples, self.objective)
-        return lambda: predictor.mean_loss(self.team, loss, examples.rows)
-
-    def is_healthy(self, examples: Examples) -> bool:
-        """Whether the weights are finite, and give a loss on these rows that has not diverged."""
-        return bool(np.isfinite(self.model.buffer).all()) and (
-            self.loss_function(examples)() <= self.trainer.loss_ceiling
-        )
+        meter = LossMeter(self.model, examples, self.objective, self.team)
+        return lambda: float(meter.measure()[0])
 
     def full_gradient(self, step: int = 0) -> tuple[float, np.ndarray]:
         """The loss and its gradient, for a run of one batch whose optimiser has no rule."""
         return self.trainer.run_epoch(np.zeros(1), step, None), self.optimiser.gradient
 
 
+class LossMeter:
+    """Measures a model's present loss on some rows, as it predicts."""
+
+    def __init__(self, model: Model, examples: Examples, objective: Objective, team: Team) -> None:
+        self.team, self.rows = team, examples.rows
+        sparse = issparse(examples.X) and model.takes_sparse_rows
+        self.predictor = build_predictor(model, team.size, sparse)
+        self.loss = _bind(model, self.predictor.network, examples, objective)
+
+    def measure(self, logit_scales: np.ndarray = _ONE) -> np.ndarray:
+        return self.predictor.mean_losses(self.team, self.loss, self.rows, logit_scales)
+
+
 @contextmanager
-def training_run(
+def training_runs(
     model: Model,
-    examples: Examples,
+    examples: Sequence[Examples],
     objective: Objective,
     *,
     batch_size: int,
-    seed: int,
+    seeds: Sequence[int],
     n_threads: int | None = None,
     bfloat16: bool = False,
-) -> Iterator[Run]:
-    sparse = issparse(examples.X)
-    batch_size = min(batch_size, len(examples.rows))
+) -> Iterator[list[Run]]:
+    """A run for each of the model's networks, which has its own examples and seed."""
+    sparse = issparse(examples[0].X)
+    batch_size = min(batch_size, max(len(x.rows) for x in examples))
     rows = _count_chunk_rows(model, batch_size, sparse)
-    work = rows * model.multiply_adds + UPDATE_ROWS * len(model.buffer)
-    useful_threads = work // WORK_PER_THREAD
-    with team_for(useful_threads, n_threads) as team:
+    useful_threads = (
+        rows * model.multiply_adds + UPDATE_ROWS * model.network_size
+    ) // WORK_PER_THREAD
+    side_by_side = trains_side_by_side(model)
+    with team_for(model.n_networks if side_by_side else useful_threads, n_threads) as team:
+        own_team = Team(1) if side_by_side else team
         capacity = Capacity(
             model.instruction_set,
             rows=rows,
-            threads=team.size,
-            shards=_count_shards(model, rows, useful_threads),
+            threads=own_team.size,
+            shards=1 if side_by_side else _count_shards(model, rows, useful_threads),
             training=True,
             bfloat16=bfloat16,
         )
-        network = build_network(model, capacity, sparse=sparse)
-        optimiser = Optimiser(network, len(model.buffer))
-        loss = _bind(model, network, examples, objective)
-        trainer = Trainer(loss, optimiser, team, examples.rows, batch_size, seed)
-        yield Run(model, objective, team, trainer, optimiser)
+        runs = []
+        for member, own, seed in zip(model.networks(), examples, seeds, strict=True):
+            network = build_network(member, capacity, sparse=sparse)
+            optimiser = Optimiser(network, model.network_size)
+            loss = _bind(member, network, own, objective)
+            trainer = Trainer(loss, optimiser, own_team, own.rows, batch_size, seed)
+            runs.append(Run(member, objective, team, trainer, optimiser))
+        yield runs
+
+
+@contextmanager
+def training_run(
+    model: Model, examples: Examples, objective: Objective, *, seed: int, **options: Any
+) -> Iterator[Run]:
+    """For a model of one network."""
+    with training_runs(model, [examples], objective, seeds=[seed], **options) as (run,):
+        yield run
+
+
+def trains_side_by_side(model: Model) -> bool:
+    """Dense networks get a thread each. A convolutional one has work enough for a whole team."""
+    return model.n_networks > 1 and not model.graph.of_kind(Convolution)
 
 
 def _bind(model: Model, network: Network, examples: Examples, objective: Objective) -> Loss:
@@ -108,7 +136,13 @@ def _bind(model: Model, network: Network, examples: Examples, objective: Objecti
         X = model.scaling.apply_to_sparse(X) if model.takes_sparse_rows else X.toarray()
     network.bind(X)
     return Loss(
-        network, objective.kind, objective.label_smoothing, examples.targets, examples.weights
+        network,
+        objective.kind,
+        examples.targets,
+        examples.weights,
+        label_smoothing=objective.label_smoothing,
+        power=objective.power,
+        levels=objective.levels,
     )
 
 

@@ -1,64 +1,106 @@
 """The loop over epochs of the stochastic solvers."""
 
-from math import isfinite
+import functools
+from collections.abc import Sequence
 
+import numpy as np
+
+from skdnn._engine.bag import train_side_by_side
 from skdnn._engine.kernels.contracts import SolverKind
 from skdnn._plan.prediction import NonFiniteError
-from skdnn._plan.training import Run
+from skdnn._plan.training import Run, trains_side_by_side
 from skdnn._training import schedules
 from skdnn._training.monitor import Monitor
 from skdnn._training.settings import Settings
-from skdnn._training.state import SolverState
+from skdnn._training.state import Fitted
 
 ADAPTIVE_DIVISOR = 5
 SMALLEST_ADAPTIVE_RATE = 1e-6
 
 
 def run_epochs(
-    run: Run, n_rows: int, settings: Settings, solver: SolverState, monitor: Monitor
+    runs: Sequence[Run], n_rows: Sequence[int], fitted: Fitted, settings: Settings, monitor: Monitor
 ) -> bool:
-    """Return False if `tol` was still waiting when the epochs ran out."""
-    run.optimiser.configure(
-        SolverKind[settings.solver.upper()],
-        solver.moments,
-        momentum=settings.momentum,
-        nesterov=settings.nesterovs_momentum,
-        beta_1=settings.beta_1,
-        beta_2=settings.beta_2,
-        epsilon=settings.epsilon,
-        l1=settings.l1,
-        l2=settings.l2,
-        weight_decay=settings.weight_decay,
-    )
-    schedule, n_epochs = settings.learning_rate, settings.max_iter
-    n_steps = -(-n_rows // settings.batch_size)
+    """Return False if `tol` was still waiting when the epochs ran out.
+
+    Under `average_weights` the runs work on a copy of the model, which itself gets the averages.
+    """
+    _configure(runs, fitted, settings)
+    solver, schedule, n_epochs = fitted.solver, settings.learning_rate, settings.max_iter
+    n_steps = [-(-count // settings.batch_size) for count in n_rows]
     may_stop = monitor.stops_early or settings.tol is not None
     if schedule != "adaptive":
         solver.rate_factor = 1.0
 
     for epoch in range(n_epochs):
         monitor.observer.begin_epoch()
-        peak = settings.learning_rate_init * solver.rate_factor
-        rates = peak * schedules.rate_multiples(
-            schedule, epoch, n_epochs, n_steps, monitor.history.t, settings.power_t
-        )
-        loss = run.trainer.run_epoch(
-            rates, solver.steps, solver.epochs if settings.shuffle else None
-        )
-        if not isfinite(loss):
+        running = monitor.running_networks
+        plan = functools.cache(functools.partial(_plan_epoch, fitted, settings, epoch))
+        for i in running:
+            rates, shares = plan(n_steps[i])
+            order = solver.epochs if settings.shuffle else None
+            runs[i].trainer.begin_epoch(rates, solver.steps, order, shares)
+        if trains_side_by_side(fitted.model):
+            train_side_by_side(runs[0].team, [runs[i].trainer for i in running])
+        losses = [runs[i].trainer.finish_epoch() for i in running]
+        if not np.isfinite(losses).all():
             raise NonFiniteError
-        solver.steps += n_steps
+        if settings.average_weights:
+            _copy_batch_statistics(runs, fitted)
+        solver.steps += max(n_steps)
         solver.epochs += 1
-        monitor.end_epoch(loss, n_rows)
+        monitor.end_epoch(losses, max(n_rows))
 
-        if monitor.interrupted:
-            return True
         if epoch < schedules.peak_epoch(schedule, n_epochs):
-            monitor.stale_epochs = 0
-        if monitor.has_plateaued:
-            if schedule == "adaptive" and peak > SMALLEST_ADAPTIVE_RATE:
+            monitor.renew_patience()
+        peak = settings.learning_rate_init * solver.rate_factor
+        if schedule == "adaptive" and peak > SMALLEST_ADAPTIVE_RATE:
+            if all(watch.has_plateaued for watch in monitor.watches):
                 solver.rate_factor /= ADAPTIVE_DIVISOR
-                monitor.stale_epochs = 0
-            elif may_stop:
-                return True
+                monitor.renew_patience()
+        elif may_stop:
+            for watch in monitor.running:
+                watch.has_stopped = watch.has_plateaued
+        if monitor.interrupted or not monitor.running:
+            return True
     return settings.tol is None or schedule in schedules.NEED_HORIZON
+
+
+def _configure(runs: Sequence[Run], fitted: Fitted, settings: Settings) -> None:
+    model = fitted.model
+    moments = fitted.solver.moments.reshape(2, model.n_networks, -1)
+    for number, run in enumerate(runs):
+        run.optimiser.configure(
+            SolverKind[settings.solver.upper()],
+            moments[:, number],
+            momentum=settings.momentum,
+            nesterov=settings.nesterovs_momentum,
+            beta_1=settings.beta_1,
+            beta_2=settings.beta_2,
+            epsilon=settings.epsilon,
+            l1=settings.l1,
+            l2=settings.l2,
+            weight_decay=settings.weight_decay,
+            averages=model.parts_of(model.buffer)[number] if settings.average_weights else None,
+        )
+
+
+def _plan_epoch(
+    fitted: Fitted, settings: Settings, epoch: int, n_steps: int
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each step's size, and its share in the weights' average."""
+    place = epoch, settings.max_iter, n_steps
+    multiples = schedules.rate_multiples(
+        settings.learning_rate, *place, fitted.history.t, settings.power_t
+    )
+    rates = settings.learning_rate_init * fitted.solver.rate_factor * multiples
+    return rates, schedules.average_shares(*place) if settings.average_weights else None
+
+
+def _copy_batch_statistics(runs: Sequence[Run], fitted: Fitted) -> None:
+    """They are running averages already."""
+    model = fitted.model
+    untrained = [x for slots in model.slots.values() for x in slots if not x.array.rate_factor]
+    for run, averages in zip(runs, model.parts_of(model.buffer), strict=True):
+        for slot in untrained:
+            slot.view(averages)[...] = slot.view(run.model.buffer)

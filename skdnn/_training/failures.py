@@ -14,7 +14,7 @@ def explain_training(fitted: Fitted, training: Data, validation: Data | None) ->
     if _overflows(fitted, training):
         return samples.too_large()
     if validation is not None and _overflows(fitted, validation):
-        return samples.too_large("X" if validation.X is training.X else "X_val")
+        return samples.too_large("X_val")
     return ValueError(
         f"Training diverged: the loss or the weights grew without bound. Lower learning_rate_init "
         f"(now {fitted.params['learning_rate_init']:g}), or check scaling (now "

@@ -1,82 +1,113 @@
 """Reads the rows of one call, afresh or as an earlier call did."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from skdnn._data import samples
+from skdnn._data.columns import Encoder, learn_encoder
 from skdnn._data.layout import read_layout
 from skdnn._data.rows import Batch, Data, check_weights
-from skdnn._data.samples import Reading
-from skdnn._data.targets import Goal, Targets
+from skdnn._data.targets import Goal
+from skdnn._data.trend import TrendFit, learn_trend
 from skdnn._graph.graph import check_sample_size
 from skdnn._graph.shapes import Shape
+from skdnn._rules import configure
+from skdnn._training.job import Job
 from skdnn._training.state import Fitted
 
 
 class Intake:
-    """The `training` rows, with the `layout` and the `targets` that they have."""
+    """The `training` rows, with the `encoder`, the `layout` and the `targets` that they have."""
 
-    def __init__(
-        self,
-        batch: Batch,
-        task: type[Targets],
-        goal: Goal,
-        reading: Reading,
-        earlier: Fitted | None,
-        *,
-        classes: Any,
-        is_stream: bool,
-    ) -> None:
-        self.task, self.goal, self.reading = task, goal, reading
-        X = samples.check_samples(batch.X, reading, earlier.layout.given_shape if earlier else None)
-        self.layout = earlier.layout if earlier else read_layout(X.shape[1:], reading)
-        check_sample_size(Shape.of(self.layout.sample_shape))
-        if batch.y is None:
-            raise ValueError(f"{reading.owner} requires y to be passed, but the target y is None.")
-        y = self._check_targets(X, batch.y, "")
+    def __init__(self, job: Job, earlier: Fitted | None, seed: int) -> None:
+        self.task, self.goal, self.reading = job.task, configure(Goal, job.params), job.reading
+        X, y, weights = job.training
+        if y is None:
+            raise ValueError(
+                f"{job.reading.owner} requires y to be passed, but the target y is None."
+            )
+        y = job.task.check(y, "y", self.goal)
+        if len(y) == 0:  # then it is X that scikit-learn's message names
+            samples.check_samples(X, self.reading, None)
+            _check_lengths(X, y, "")
         if earlier:
-            self.targets = replace(earlier.targets, goal=goal)
-            self.targets.check_classes(classes)
+            self.targets = replace(earlier.targets, goal=self.goal)
+            self.targets.check_classes(job.classes)
         else:
-            self.targets = task.learn(y, goal, classes, is_stream)
+            self.targets = job.task.learn(y, self.goal, job.classes, job.is_stream)
         codes = self.targets.encode(y, "y")
-        weights = check_weights(batch.weights, len(y), "sample_weight")
-        self.class_weights = self.targets.class_weights(codes, weights, is_stream)
-        self.training = self._weigh(X, y, codes, weights)
-        if not len(self.training.rows) and not (is_stream and earlier):
+        weights = check_weights(weights, len(y), "sample_weight")
+        self.class_weights = self.targets.class_weights(codes, weights, job.is_stream)
+        weights = self._with_class_weights(codes, weights)
+        if weights is not None and not weights.any() and not (job.is_stream and earlier):
             raise ValueError("sample_weight times class_weight must not be zero for every row.")
+
+        self.encoder = earlier.encoder if earlier else self._learn_encoder(X, codes, weights, seed)
+        if self.encoder:
+            X = samples.check_columns(X, self.encoder, self.reading)
+            _check_lengths(X, y, "")
+            X = self.encoder.encode_training(X, weights)
+        X = samples.check_samples(X, self.reading, earlier.layout.given_shape if earlier else None)
+        self.layout = earlier.layout if earlier else read_layout(X.shape[1:], self.reading)
+        check_sample_size(Shape.of(self.layout.sample_shape))
+        _check_lengths(X, y, "")
+        self.training = self._gather(X, y, codes, weights)
+
+    @cached_property
+    def trend_fit(self) -> TrendFit:
+        data = self.training
+        return learn_trend(data.X, data.codes, data.rows, data.shares)
 
     def read_validation(self, batch: Batch) -> Data:
         if batch.X is None or batch.y is None:
             raise ValueError("A validation set needs both X_val and y_val.")
-        X = samples.check_samples(batch.X, self.reading, self.layout.given_shape, "X_val")
+        X = samples.read_samples(
+            batch.X, self.reading, self.encoder, self.layout.given_shape, "X_val"
+        )
         samples.check_finite(X, self.reading.imputes, "X_val")
-        y = self._check_targets(X, batch.y, "_val")
+        y = self.task.check(batch.y, "y_val", self.goal)
+        _check_lengths(X, y, "_val")
+        codes = self.targets.encode(y, "y_val")
         weights = check_weights(batch.weights, len(y), "sample_weight_val")
-        data = self._weigh(X, y, self.targets.encode(y, "y_val"), weights)
+        data = self._gather(X, y, codes, self._with_class_weights(codes, weights))
         if not len(data.rows):
             raise ValueError("sample_weight_val must not be zero for every row.")
         return data
 
-    def _check_targets(self, X: Any, y: Any, suffix: str) -> np.ndarray:
-        y = self.task.check(y, f"y{suffix}", self.goal)
-        if len(y) != X.shape[0]:
-            raise ValueError(
-                f"X{suffix} and y{suffix} have inconsistent numbers of samples: {X.shape[0]} and "
-                f"{len(y)}."
-            )
-        return y
+    def _learn_encoder(
+        self, X: Any, codes: np.ndarray, weights: np.ndarray | None, seed: int
+    ) -> Encoder | None:
+        if self.reading.takes_maps:
+            return None
+        targets = codes[:, 0] if self.targets.has_strata else codes.astype(np.float64, copy=False)
+        encoder = learn_encoder(X, self.reading.categorical_features, targets, weights, seed)
+        # Numbers in a container of objects need no encoder once they have been opened.
+        return None if encoder is None or encoder.holds_only_numbers else encoder
 
-    def _weigh(self, X: Any, y: np.ndarray, codes: np.ndarray, weights: np.ndarray | None) -> Data:
-        if self.class_weights is not None:
-            with np.errstate(over="ignore"):
-                weights = self.class_weights[codes[:, 0]] * (1 if weights is None else weights)
-            if not np.isfinite(weights).all():
-                raise ValueError("sample_weight times class_weight is too large; rescale them.")
+    def _with_class_weights(
+        self, codes: np.ndarray, weights: np.ndarray | None
+    ) -> np.ndarray | None:
+        if self.class_weights is None:
+            return weights
+        with np.errstate(over="ignore"):
+            weights = self.class_weights[codes[:, 0]] * (1 if weights is None else weights)
+        if not np.isfinite(weights).all():
+            raise ValueError("sample_weight times class_weight is too large; rescale them.")
+        return weights
+
+    def _gather(self, X: Any, y: np.ndarray, codes: np.ndarray, weights: np.ndarray | None) -> Data:
         if weights is None:
             return Data(X, y, codes, None, np.arange(len(y)))
         # The engine never reads these rows, so would not object to them.
         samples.check_finite(X, self.reading.imputes, rows=np.flatnonzero(weights == 0))
         return Data(X, y, codes, weights, np.flatnonzero(weights))
+
+
+def _check_lengths(X: Any, y: np.ndarray, suffix: str) -> None:
+    if (n_rows := X.shape[0] if hasattr(X, "shape") else len(X)) != len(y):
+        raise ValueError(
+            f"X{suffix} and y{suffix} have inconsistent numbers of samples: {n_rows} and {len(y)}."
+        )

@@ -1,5 +1,6 @@
 """SciPy's L-BFGS on the engine's full-batch gradient."""
 
+from collections.abc import Sequence
 from math import isfinite
 
 import numpy as np
@@ -16,50 +17,59 @@ class _Stop(Exception):
 
 
 class _Problem:
-    """The objective as a function of the trained parameters alone, in float64."""
+    """The networks' summed objectives, as a function of their trained parameters, in float64."""
 
-    def __init__(self, run: Run, l2: float) -> None:
-        self.run, self.buffer = run, run.model.buffer
-        trained, strengths = np.zeros(len(self.buffer), dtype=bool), np.zeros(len(self.buffer))
-        for slots in run.model.slots.values():
+    def __init__(self, runs: Sequence[Run], l2: float) -> None:
+        self.runs, model = runs, runs[0].model
+        trained, strengths = np.zeros(model.network_size, dtype=bool), np.zeros(model.network_size)
+        for slots in model.slots.values():
             for slot in slots:
                 slot.view(trained)[...] = slot.array.rate_factor > 0
                 slot.view(strengths)[...] = l2 * slot.array.penalised
         self.places = np.flatnonzero(trained)
         self.strengths = strengths[self.places]
-        self.loss = self.first_loss = float("nan")
+        self.losses = np.full(len(runs), np.nan)
+        self.first_loss = float("nan")
+
+    def present_point(self) -> np.ndarray:
+        return np.concatenate([run.model.buffer[self.places] for run in self.runs], dtype=float)
 
     def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
-        with np.errstate(over="ignore"):
-            self.buffer[self.places] = point
-        # At step zero, batch normalisation's running statistics become those of the whole batch.
-        loss, gradient = self.run.full_gradient(step=0)
-        gradient = gradient[self.places] + self.strengths * point
-        self.loss = loss + float(np.sum(self.strengths * point**2)) / 2
-        if isfinite(self.loss) and np.isfinite(gradient).all():
-            self.first_loss = self.first_loss if isfinite(self.first_loss) else self.loss
-            return self.loss, gradient
+        parts = point.reshape(len(self.runs), -1)
+        gradients = self.strengths * parts
+        for number, (run, part) in enumerate(zip(self.runs, parts, strict=True)):
+            with np.errstate(over="ignore"):
+                run.model.buffer[self.places] = part
+            # At step zero, batch normalisation's running statistics become the whole batch's.
+            loss, gradient = run.full_gradient(step=0)
+            gradients[number] += gradient[self.places]
+            self.losses[number] = loss + float(np.sum(self.strengths * part**2)) / 2
+        loss = float(self.losses.sum())
+        if isfinite(loss) and np.isfinite(gradients).all():
+            self.first_loss = self.first_loss if isfinite(self.first_loss) else loss
+            return loss, gradients.ravel()
         if not isfinite(self.first_loss):
             raise NonFiniteError
         return 2 * self.first_loss + 1, np.zeros_like(point)  # sends the line search back
 
 
-def run_lbfgs(run: Run, n_rows: int, settings: Settings, monitor: Monitor) -> bool:
+def run_lbfgs(runs: Sequence[Run], n_rows: int, settings: Settings, monitor: Monitor) -> bool:
     """Return False if it ran out of iterations or evaluations while `tol` was still waiting."""
-    problem = _Problem(run, settings.l2)
+    problem = _Problem(runs, settings.l2)
 
     def end_iteration(point: np.ndarray) -> None:
         # The accepted point is the one that the line search evaluated last.
         monitor.observer.begin_epoch()
-        monitor.end_epoch(problem.loss, n_rows)
-        if monitor.interrupted or (monitor.stops_early and monitor.has_plateaued):
+        monitor.end_epoch(problem.losses.tolist(), n_rows)
+        has_plateaued = all(watch.has_plateaued for watch in monitor.watches)
+        if monitor.interrupted or (monitor.stops_early and has_plateaued):
             raise _Stop
 
     options = {"maxiter": settings.max_iter, "maxfun": settings.max_fun, "gtol": settings.tol or 0}
     try:
         result = minimize(
             problem.evaluate,
-            problem.buffer[problem.places].astype(np.float64),
+            problem.present_point(),
             method="L-BFGS-B",
             jac=True,
             callback=end_iteration,

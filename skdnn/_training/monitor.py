@@ -1,7 +1,9 @@
 """Follows a fit from epoch to epoch: records it, keeps the best weights, and spots a plateau."""
 
-from collections.abc import Callable
-from math import inf
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+from math import inf, nan
+from statistics import fmean
 from typing import Protocol
 
 import numpy as np
@@ -30,36 +32,28 @@ class Observer(Protocol):
     def end(self) -> None: ...
 
 
-class Monitor:
-    """Patience starts afresh in each call."""
+class Watch:
+    """Judges some networks together, which stop together. Patience starts afresh in each call."""
 
     def __init__(
-        self,
-        fitted: Fitted,
-        settings: Settings,
-        score: Score | None,
-        report: Report,
-        observer: Observer,
+        self, networks: slice, weights: np.ndarray, score: Score | None, settings: Settings
     ) -> None:
-        self.history, self.weights, self.settings = fitted.history, fitted.model.buffer, settings
-        self.score, self.report, self.observer = score, report, observer
+        self.networks, self.weights, self.settings = networks, weights, settings
+        self.score, self.last_score = score, nan
         self.stops_early = score is not None and settings.early_stopping
         self.best = -inf  # of the validation score when stopping early, else of minus the loss
         self.best_weights: np.ndarray | None = None
         self.stale_epochs = 0
-        self.interrupted = False  # by the observer
+        self.has_stopped = False
 
     @property
     def has_plateaued(self) -> bool:
         return self.stale_epochs > self.settings.n_iter_no_change
 
-    def end_epoch(self, loss: float, n_rows: int) -> None:
-        self.history.add_epoch(loss, n_rows)
-        score = None if self.score is None else self.score()
-        if score is not None:
-            self.history.add_score(score)
-
-        progress = score if score is not None and self.stops_early else -loss
+    def judge(self, loss: float) -> None:
+        if self.score is not None:
+            self.last_score = self.score()
+        progress = self.last_score if self.stops_early else -loss
         improves = progress > self.best + (self.settings.tol or 0.0)
         self.stale_epochs = 0 if improves else self.stale_epochs + 1
         # Of epochs with equal scores the last has trained longest.
@@ -67,9 +61,57 @@ class Monitor:
             self.best = progress
             if self.stops_early:
                 self.best_weights = self.weights.copy()
+
+
+class Monitor:
+    """`scores` has one for each network, one for them all, or none."""
+
+    def __init__(
+        self,
+        fitted: Fitted,
+        settings: Settings,
+        scores: Sequence[Score],
+        report: Report,
+        observer: Observer,
+    ) -> None:
+        self.history, self.report, self.observer = fitted.history, report, observer
+        weights = fitted.model.parts_of(fitted.model.buffer)
+        groups = [slice(i, i + 1) for i in range(len(scores))] if len(scores) > 1 else [slice(None)]
+        self.watches = [
+            Watch(group, weights[group], score, settings)
+            for group, score in zip_longest(groups, scores)
+        ]
+        self.losses = np.zeros(len(weights))  # each network's, in its last epoch
+        self.is_scored = bool(scores)
+        self.stops_early = self.is_scored and settings.early_stopping
+        self.interrupted = False  # by the observer
+
+    @property
+    def running(self) -> list[Watch]:
+        return [watch for watch in self.watches if not watch.has_stopped]
+
+    @property
+    def running_networks(self) -> list[int]:
+        return [i for watch in self.running for i in range(len(self.losses))[watch.networks]]
+
+    def end_epoch(self, losses: Sequence[float], n_rows: int) -> None:
+        """`losses` are those of the running networks. The others keep their last figures."""
+        self.losses[self.running_networks] = losses
+        loss, score = fmean(self.losses), None
+        self.history.add_epoch(loss, n_rows)
+        for watch in self.running:
+            watch.judge(fmean(self.losses[watch.networks]))
+        if self.is_scored:
+            score = fmean(watch.last_score for watch in self.watches)
+            self.history.add_score(score)
         self.report(self.history.n_iter, loss, score)
         self.interrupted = self.observer.end_epoch()
 
+    def renew_patience(self) -> None:
+        for watch in self.watches:
+            watch.stale_epochs = 0
+
     def restore_best_weights(self) -> None:
-        if self.best_weights is not None:
-            self.weights[:] = self.best_weights
+        for watch in self.watches:
+            if watch.best_weights is not None:
+                watch.weights[:] = watch.best_weights

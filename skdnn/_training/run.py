@@ -1,16 +1,20 @@
 """Trains a fitted state, in place, on rows that have been read and checked."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 
-from skdnn._data import samples
 from skdnn._data.rows import Data
+from skdnn._engine.team import Team
+from skdnn._plan.model import Model
 from skdnn._plan.prediction import NonFiniteError
-from skdnn._plan.training import Examples, training_run
+from skdnn._plan.training import Examples, LossMeter, Run, training_runs
+from skdnn._training import calibration
 from skdnn._training.epochs import run_epochs
+from skdnn._training.examples import examples_of, scale_in_advance
 from skdnn._training.lbfgs import run_lbfgs
 from skdnn._training.monitor import Monitor, Observer, Score
 from skdnn._training.progress import progress_report
@@ -18,60 +22,66 @@ from skdnn._training.settings import Settings
 from skdnn._training.state import Fitted
 
 
-def train(
-    fitted: Fitted, training: Data, validation: Data | None, settings: Settings, observer: Observer
-) -> bool:
+class Split(NamedTuple):
+    training: Sequence[Data]  # for each network; they differ only in their rows
+    validation: Sequence[Data]  # for each network, one for them all, or none
+
+
+def train(fitted: Fitted, split: Split, settings: Settings, observer: Observer) -> bool:
     """Return False if a stopping rule was still waiting at the end."""
-    examples, n_rows = _examples(fitted, training, fitted.solver.mean_weight), len(training.rows)
+    objective, n_rows = fitted.targets.objective, [len(data.rows) for data in split.training]
+    examples = examples_of(fitted, split.training[0], fitted.solver.mean_weight)
+    model, examples = scale_in_advance(fitted.model, examples, settings.max_iter)
     with (
-        training_run(
-            fitted.model,
-            examples,
-            fitted.targets.objective,
-            batch_size=n_rows if settings.solver == "lbfgs" else settings.batch_size,
-            seed=fitted.solver.seed,
+        training_runs(
+            model.copy() if settings.average_weights else model,
+            [replace(examples, rows=data.rows) for data in split.training],
+            objective,
+            batch_size=max(n_rows) if settings.solver == "lbfgs" else settings.batch_size,
+            seeds=fitted.solver.seeds(model.n_networks),
             n_threads=settings.n_threads,
             bfloat16=settings.uses_bfloat16,
-        ) as run,
+        ) as runs,
         progress_report(settings.verbose, settings.max_iter) as report,
     ):
-        score = None
-        if validation is not None:
-            loss = run.loss_function(_examples(fitted, validation, validation.mean_weight))
-            score = _score(loss, observer.scorer(fitted, validation))
-        monitor = Monitor(fitted, settings, score, report, observer)
+        meters = _validation_meters(fitted, model, examples, split.validation, runs[0].team)
+        judged = fitted.model.networks() if len(meters) > 1 else [fitted.model]
+        scores = [
+            _score(meter, observer.scorer(replace(fitted, model=part), data), settings.calibrate)
+            for meter, part, data in zip(meters, judged, split.validation, strict=False)
+        ]
+        monitor = Monitor(fitted, settings, scores, report, observer)
         observer.begin(fitted, settings.max_iter)
         if settings.solver == "lbfgs":
-            converged = run_lbfgs(run, n_rows, settings, monitor)
+            converged = run_lbfgs(runs, max(n_rows), settings, monitor)
         else:
-            converged = run_epochs(run, n_rows, settings, fitted.solver, monitor)
+            converged = run_epochs(runs, n_rows, fitted, settings, monitor)
         monitor.restore_best_weights()
-        # No later loss vouches for the last step.
-        if not run.is_healthy(replace(examples, rows=examples.rows[:8])):
-            raise NonFiniteError
+        _check_health(model, examples, runs)
+        if settings.calibrate and meters:
+            calibration.calibrate(fitted.model, meters)
     observer.end()
     return converged
 
 
-def _examples(fitted: Fitted, data: Data, mean_weight: float) -> Examples:
-    with np.errstate(over="ignore"):
-        targets = np.ascontiguousarray(fitted.targets.scale(data.codes), dtype=np.float32)
-        weights = None if data.weights is None else data.weights / mean_weight
-        if weights is None and mean_weight != 1:
-            weights = np.full(len(targets), 1 / mean_weight)
-        weights = None if weights is None else weights.astype(np.float32)
-    if not np.isfinite(targets[data.rows] if weights is not None else targets).all():
-        raise ValueError("y contains values too large for float32 arithmetic; rescale it.")
-    if weights is not None and not np.isfinite(weights).all():
-        raise ValueError("sample_weight is too large beside the weights of the first call.")
-    return Examples(samples.tidy(fitted.layout.arrange(data.X)), targets, weights, data.rows)
+def _validation_meters(
+    fitted: Fitted, model: Model, examples: Examples, validation: Sequence[Data], team: Team
+) -> list[LossMeter]:
+    """`model` reads the training `examples`, which also hold the rows of any folds."""
+    if len(validation) > 1:
+        folds = zip(model.networks(), validation, strict=True)
+        pairs = [(network, replace(examples, rows=fold.rows)) for network, fold in folds]
+    else:
+        pairs = [(fitted.model, examples_of(fitted, x, x.mean_weight)) for x in validation]
+    return [LossMeter(*pair, fitted.targets.objective, team) for pair in pairs]
 
 
-def _score(measure_loss: Callable[[], float], scorer: Score | None) -> Score:
+def _score(meter: LossMeter, scorer: Score | None, calibrates: bool) -> Score:
     def by_loss() -> float:
-        if not isfinite(loss := measure_loss()):
+        losses = meter.measure(calibration.TRIAL_FACTORS) if calibrates else meter.measure()
+        if not isfinite(loss := float(losses.min())):
             raise NonFiniteError
-        return -float(loss)
+        return -loss
 
     def by_scorer() -> float:
         assert scorer is not None
@@ -82,3 +92,11 @@ def _score(measure_loss: Callable[[], float], scorer: Score | None) -> Score:
             raise
 
     return by_loss if scorer is None else by_scorer
+
+
+def _check_health(model: Model, examples: Examples, runs: Sequence[Run]) -> None:
+    """No later loss vouches for the last step."""
+    few = replace(examples, rows=examples.rows[:8])
+    (loss,) = LossMeter(model, few, runs[0].objective, runs[0].team).measure()
+    if not (np.isfinite(model.buffer).all() and loss <= max(x.trainer.loss_ceiling for x in runs)):
+        raise NonFiniteError

@@ -5,6 +5,7 @@ import numpy as np
 NEED_HORIZON = ("cosine", "one_cycle")
 WARM_UP_SHARE = 0.25  # of one_cycle's steps
 WARM_UP_START = 0.04
+AVERAGING_GAP = 4  # steps
 
 
 def peak_epoch(schedule: str, n_epochs: int) -> float:
@@ -29,3 +30,14 @@ def rate_multiples(
 
 def _cosine_fall(progress: np.ndarray) -> np.ndarray:
     return (1 + np.cos(np.pi * progress)) / 2
+
+
+def average_shares(epoch: int, n_epochs: int, n_steps: int) -> np.ndarray:
+    """How far the weights' average moves towards them after each step of an epoch.
+
+    It forgets its start fast, and then covers about the last twentieth of the call's steps.
+    """
+    steps = epoch * n_steps + np.arange(n_steps)
+    shares = np.clip(16 / (steps + 13), min(1, 80 / (n_epochs * n_steps)), 1)
+    is_due = (n_epochs * n_steps - 1 - steps) % AVERAGING_GAP == 0
+    return shares * (is_due | (shares == 1))

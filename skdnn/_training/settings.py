@@ -30,6 +30,7 @@ class Settings:
     max_fun: int
     shuffle: bool
     batch_size: int
+    average_weights: bool
 
     max_iter: int
     tol: float | None
@@ -40,6 +41,8 @@ class Settings:
     verbose: int
     n_threads: int | None
     precision: str
+
+    calibrate: bool = False
 
     @property
     def l1(self) -> float:
@@ -59,6 +62,11 @@ class Settings:
         """Refuse what cannot go together."""
         if self.solver == "lbfgs":
             self._check_smooth_objective(graph)
+        elif self.solver == "muon" and self.l1:
+            raise ValueError(
+                f"solver='muon' cannot be used with penalty={self.penalty!r}, which needs a step "
+                f"size for each weight. Use solver='adam'."
+            )
         elif self.learning_rate_init * self.weight_decay >= 1:
             raise ValueError(
                 f"weight_decay={self.weight_decay} times learning_rate_init="
@@ -79,6 +87,10 @@ class Settings:
         conflicts = {
             f"penalty={self.penalty!r}": (self.l1, "adds an L1 term, which is not smooth"),
             "weight_decay": (self.weight_decay, "is part of no objective; use alpha"),
+            "average_weights": (
+                self.average_weights,
+                "smooths noisy steps, of which it takes none",
+            ),
             "dropout": (any(x.rate for x in graph.of_kind(Dropout)), noisy),
             "activation='rrelu'": (any(x.slope_bounds for x in graph.of_kind(Activation)), noisy),
             "random_shift": (any(x.max_shift for x in graph.of_kind(Augmentation)), noisy),

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skdnn._data.targets import Classes, Values
+from skdnn._data.classes import Classes
+from skdnn._data.values import Values
 from skdnn._graph.graph import INPUT, OUTPUT, Graph, is_idle
 from skdnn._graph.nodes import GlobalPooling, Sliding
 from skdnn.inspection._drawing import centred_colours, draw_sample, one_axes

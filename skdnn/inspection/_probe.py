@@ -93,7 +93,7 @@ class Probe:
         y = meaning.check(y, "y", meaning.goal)
         if len(y) != n_rows:
             raise ValueError(f"X has {n_rows} rows, but y has {len(y)}.")
-        targets = meaning.scale(meaning.encode(y, "y"))
+        targets = meaning.scale(meaning.encode(y, "y"), self.X)
         model = self.model.copy()  # a training pass moves batch normalisation's statistics
         total = np.zeros_like(model.buffer)
         for rows in self.batches():

@@ -14,9 +14,8 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
-from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
+from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor, to_onnx
 from skdnn._graph.activations import ACTIVATIONS
-from skdnn import to_onnx
 from tests.export.networks import CASES, LABELS, VALUES, samples, small, table_with_gaps
 
 

@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
+from skdnn._network import layers
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from skdnn import DNNClassifier, DNNRegressor
 from skdnn._engine import machine
 from skdnn._io.saving import FORMAT_VERSION, VERSION_KEY
-from skdnn._network import layers
 from tests.export.networks import CASES, LABELS, VALUES, outputs, samples, small
 
 DAMAGED = "truncated or inconsistent"

@@ -11,6 +11,7 @@ from skdnn._data.columns.encodings import Encoding, hash_rows
 from skdnn._data.columns.features import Feature
 from skdnn._data.columns.folds import Folds
 from skdnn._data.columns.messages import naming
+from skdnn._data.columns.number import Number
 from skdnn._data.columns.state import read_encoding, write_encoding
 from skdnn._data.columns.tables import Table, as_frame_or_array, open_values
 
@@ -36,6 +37,14 @@ class Encoder:
     @property
     def n_columns(self) -> int:
         return len(self.encodings)
+
+    @classmethod
+    def of_numbers(cls, n_columns: int) -> "Encoder":
+        return cls((Number("number"),) * n_columns, folds=None)
+
+    @property
+    def holds_only_numbers(self) -> bool:
+        return all(isinstance(e, Number) and e.kind == "number" for e in self.encodings)
 
     @property
     def owners(self) -> np.ndarray:

@@ -13,6 +13,7 @@ include "noise.pxi"
 include "pooling.pxi"
 include "normalisation.pxi"
 include "embedding.pxi"
+include "piecewise.pxi"
 include "losses.pxi"
 include "solvers.pxi"
 include "scaling.pxi"
@@ -26,6 +27,8 @@ cdef Kernels table = Kernels(
     add_scaled=add_scaled,
     add_column_sums=add_column_sums,
     multiply_each=multiply_each,
+    blend=blend,
+    sum_squares=sum_squares,
     to_points=to_points,
     from_points=from_points,
     activate=activate,
@@ -41,8 +44,14 @@ cdef Kernels table = Kernels(
     rescale_columns=rescale_columns,
     embed_forward=embed_forward,
     embed_backward=embed_backward,
+    locate_in_bins=locate_in_bins,
+    sum_increments=sum_increments,
+    spread_to_increments=spread_to_increments,
+    interpolate=interpolate,
+    spread_to_knots=spread_to_knots,
     evaluate_loss=evaluate_loss,
     update=update,
+    advance_momentum=advance_momentum,
     scale_float32=scale_values[float],
     scale_float64=scale_values[double],
     scale_uint8=scale_values[uint8_t],

@@ -29,6 +29,10 @@ cpdef enum LossKind:
     SQUARED_ERROR
     HUBER
     POISSON
+    ABSOLUTE_ERROR
+    QUANTILE
+    GAMMA
+    TWEEDIE
 
 
 cpdef enum SolverKind:
@@ -36,11 +40,13 @@ cpdef enum SolverKind:
     ADAM
     RMSPROP
     ADAGRAD
+    MUON  # for hidden matrices, and Adam for the rest
 
 
 cdef enum:
     PRODUCT_SCRATCH = 160 * 1024  # floats
     WINOGRAD_POINTS = 6
+    PIECEWISE_FEATURES = 4  # for each column
 
 
 # C = A·B, where A[i, k] = a[a_rows[i] + a_steps[k]] and B[k, j] = b[b_steps[k] + j]. The offset
@@ -96,9 +102,21 @@ cdef struct Waves:
     float* mixing
 
 
+# Each column's bins, and the features that are linear within them. The first two arrays are
+# [bin][stride], and an unused bin has an inverse width of zero. Features are [column][feature].
+cdef struct Bins:
+    Py_ssize_t n_bins, n_columns, stride, feature_stride
+    const float* starts
+    const float* inverse_widths
+    const float* origins  # [bin][feature_stride]: how much of each bin lies below zero
+
+
 cdef struct LossRows:
     LossKind kind
     float label_smoothing
+    float power  # Tweedie's
+    const float* levels  # each output's quantile
+    float logit_scale  # the loss is that of the logits times this; the gradients need it to be one
     Py_ssize_t count, n_outputs, stride
     const float* logits
     const float* targets  # rows like the logits'; for a softmax, the class number comes first
@@ -139,6 +157,8 @@ cdef struct Kernels:
     void (*add_scaled)(float*, const float*, float, Py_ssize_t) noexcept nogil
     void (*add_column_sums)(float*, const float*, Py_ssize_t, Py_ssize_t) noexcept nogil
     void (*multiply_each)(float*, const float*, Py_ssize_t) noexcept nogil
+    void (*blend)(float*, float, const float*, float, Py_ssize_t) noexcept nogil
+    float (*sum_squares)(const float*, Py_ssize_t) noexcept nogil
     # winograd.pxi
     void (*to_points)(const Tiling*, const float*, float*) noexcept nogil
     void (*from_points)(const Tiling*, const float*, const float*, float*) noexcept nogil
@@ -172,10 +192,19 @@ cdef struct Kernels:
     # embedding.pxi
     void (*embed_forward)(const Waves*, const float*, float*) noexcept nogil
     void (*embed_backward)(const Waves*, const float*, const float*, const Waves*) noexcept nogil
+    # piecewise.pxi
+    void (*locate_in_bins)(const Bins*, const float*, float*) noexcept nogil
+    void (*sum_increments)(const Bins*, const float*, float*) noexcept nogil
+    void (*spread_to_increments)(const Bins*, const float*, float*) noexcept nogil
+    void (*interpolate)(const Bins*, const float*, const float*, float*) noexcept nogil
+    void (*spread_to_knots)(const Bins*, const float*, const float*, float*) noexcept nogil
     # losses.pxi
     void (*evaluate_loss)(const LossRows*) noexcept nogil
     # solvers.pxi
     float (*update)(const Update*, float*, const float*, float*, float*, Py_ssize_t) noexcept nogil
+    float (*advance_momentum)(
+        const Update*, const float*, const float*, float*, float*, Py_ssize_t
+    ) noexcept nogil
     # scaling.pxi
     void (*scale_float32)(const Scaling*, const float*, float*) noexcept nogil
     void (*scale_float64)(const Scaling*, const double*, float*) noexcept nogil

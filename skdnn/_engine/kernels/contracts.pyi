@@ -24,9 +24,14 @@ class LossKind(IntEnum):
     SQUARED_ERROR = 4
     HUBER = 5
     POISSON = 6
+    ABSOLUTE_ERROR = 7
+    QUANTILE = 8
+    GAMMA = 9
+    TWEEDIE = 10
 
 class SolverKind(IntEnum):
     SGD = 0
     ADAM = 1
     RMSPROP = 2
     ADAGRAD = 3
+    MUON = 4

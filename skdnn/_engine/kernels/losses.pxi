@@ -43,7 +43,19 @@ cdef inline vec softmax_loss(const LossRows* rows, float* logits, vec labels) no
     return splat(0.5) * squared_error
 
 
-cdef inline vec output_loss(const LossRows* rows, vec z, vec target, vec* gradient) noexcept nogil:
+cdef inline vec tweedie_loss(float power, vec z, vec target, vec* gradient) noexcept nogil:
+    """Half the deviance at the mean eᶻ, for a power other than one or two."""
+    cdef vec below = splat(1 - power), above = splat(2 - power)
+    cdef vec pull = target * exponential(below * z), push = exponential(above * z)
+    cdef vec constant = exponential(above * logarithm(maximum(splat(1e-30), target)))
+    gradient[0] = push - pull
+    constant = if_greater(target, splat(0), constant, splat(0))
+    return constant / (below * above) - pull / below + push / above
+
+
+cdef inline vec output_loss(
+    const LossRows* rows, Py_ssize_t output, vec z, vec target, vec* gradient
+) noexcept nogil:
     """The loss of one output, for the kinds that sum over outputs."""
     cdef vec slope, error
     if rows.kind == LossKind.SQUARED_ERROR:
@@ -56,6 +68,18 @@ cdef inline vec output_loss(const LossRows* rows, vec z, vec target, vec* gradie
         gradient[0] = exponential(z) - target
         # Half the deviance, so that a perfect prediction costs nothing.
         return gradient[0] + target * (logarithm(maximum(splat(1e-30), target)) - z)
+    if rows.kind == LossKind.GAMMA:
+        gradient[0] = splat(1) - target * exponential(-z)
+        return z - logarithm(maximum(splat(1e-30), target)) - gradient[0]
+    if rows.kind == LossKind.TWEEDIE:
+        return tweedie_loss(rows.power, z, target, gradient)
+    if rows.kind == LossKind.ABSOLUTE_ERROR:
+        gradient[0] = if_greater(z, target, splat(1), if_greater(target, z, splat(-1), splat(0)))
+        return absolute(z - target)
+    if rows.kind == LossKind.QUANTILE:
+        slope = if_greater(target, z, splat(-rows.levels[output]), splat(0))
+        gradient[0] = if_greater(z, target, splat(1 - rows.levels[output]), slope)
+        return gradient[0] * (z - target)
 
     target += splat(rows.label_smoothing) * (splat(0.5) - target)
     error = sigmoid(z, &slope) - target
@@ -80,12 +104,16 @@ cdef void evaluate_loss(const LossRows* rows) noexcept nogil:
             rows.targets + first * stride, stride, count, 1 if is_softmax else n_outputs,
             targets, LANES,
         )
+        if rows.logit_scale != 1:
+            blend(logits, rows.logit_scale, logits, 0, n_outputs * LANES)
         if is_softmax:
             loss = softmax_loss(rows, logits, load(targets))
         else:
             loss = splat(0)
             for i from 0 <= i < n_outputs * LANES by LANES:
-                loss += output_loss(rows, load(logits + i), load(targets + i), &gradient)
+                loss += output_loss(
+                    rows, i // LANES, load(logits + i), load(targets + i), &gradient
+                )
                 store(logits + i, gradient)
 
         store(lanes, splat(0))

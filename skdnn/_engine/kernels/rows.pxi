@@ -14,6 +14,24 @@ cdef void add_scaled(
         store(total + i, multiply_add(splat(factor), load(values + i), load(total + i)))
 
 
+cdef void blend(
+    float* kept, float kept_factor, const float* added, float added_factor, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef vec addition
+    for i from 0 <= i < size by LANES:
+        addition = splat(added_factor) * load(added + i)
+        store(kept + i, multiply_add(splat(kept_factor), load(kept + i), addition))
+
+
+cdef float sum_squares(const float* values, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef vec total = splat(0)
+    for i from 0 <= i < size by LANES:
+        total = multiply_add(load(values + i), load(values + i), total)
+    return sum_lanes(total)
+
+
 cdef void multiply_each(float* values, const float* factors, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t i
     for i from 0 <= i < size by LANES:

@@ -62,7 +62,7 @@ cdef float update(
         if u.l2 > 0:
             squares = multiply_add(weight, weight, squares)
             gradient = multiply_add(splat(u.l2), weight, gradient)
-        if u.solver == SolverKind.ADAM:
+        if u.solver == SolverKind.ADAM or u.solver == SolverKind.MUON:
             fall = adam(&u, gradient, first_moments + i, second_moments + i, &step)
         elif u.solver == SolverKind.SGD:
             fall = sgd(&u, gradient, first_moments + i, &step)
@@ -78,3 +78,24 @@ cdef float update(
             weight -= clamp(weight, step * splat(u.l1))
         store(weights + i, weight)
     return sum_lanes(splat(u.l1) * magnitudes + splat(u.l2 / 2) * squares)
+
+
+cdef float advance_momentum(
+    const Update* rule, const float* weights, const float* gradients, float* momenta,
+    float* directions, Py_ssize_t size,
+) noexcept nogil:
+    """Write the directions that Muon whitens, and return the weights' L2 penalty."""
+    cdef Update u = rule[0]
+    cdef Py_ssize_t i
+    cdef vec gradient, momentum, squares = splat(0)
+    for i from 0 <= i < size by LANES:
+        gradient = load(gradients + i)
+        if u.l2 > 0:
+            squares = multiply_add(load(weights + i), load(weights + i), squares)
+            gradient = multiply_add(splat(u.l2), load(weights + i), gradient)
+        momentum = multiply_add(splat(u.momentum), load(momenta + i), gradient)
+        store(momenta + i, momentum)
+        if u.nesterov:
+            momentum = multiply_add(splat(u.momentum), momentum, gradient)
+        store(directions + i, momentum)
+    return u.l2 / 2 * sum_lanes(squares)

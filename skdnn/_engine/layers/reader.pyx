@@ -5,7 +5,7 @@ import numpy as np
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport isnan
 from libc.stdint cimport uint8_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from skdnn._engine.encoding cimport Encoding, decode
 from skdnn._engine.kernels.contracts cimport Scaling
@@ -109,18 +109,33 @@ cdef class Reader(Source):
         cdef const char* ahead
         for row in range(block.first, end):
             if self.is_plain and row + ROWS_AHEAD < end:
-                ahead = self.data + block.chunk.samples[row + ROWS_AHEAD] * self.row_bytes
+                ahead = self.sample(block, row + ROWS_AHEAD)
                 for byte in range(0, bytes_ahead, 64):
                     prefetch(ahead + byte)
                 prefetch(ahead + bytes_ahead - 1)
-            self.read(self.data + block.chunk.samples[row] * self.row_bytes, out, block)
+            self.read(self.sample(block, row), out, block)
             out += self.output.size
+        if self.is_finite(self.output.values.of(block), block.count):
+            return
+        # Most rows have no gaps, so only those that turn out to have some are read with care.
         out = self.output.values.of(block)
-        if not self.kernels.all_finite(out, block.count * self.output.size):
-            self.saw_non_finite[block.thread] = True
+        for row in range(block.first, end):
+            if self.medians is not None and not self.is_finite(out, 1):
+                self.read_each_value(self.sample(block, row), out, block)
+            if not self.is_finite(out, 1):
+                self.saw_non_finite[block.thread] = True
+            out += self.output.size
+
+    cdef inline bint is_finite(self, const float* rows, Py_ssize_t count) noexcept nogil:
+        return self.kernels.all_finite(rows, count * self.output.size)
+
+    cdef inline const char* sample(self, const Block* block, Py_ssize_t row) noexcept nogil:
+        return self.data + block.chunk.samples[row] * self.row_bytes
 
     cdef inline void read(self, const char* row, float* out, const Block* block) noexcept nogil:
-        cdef char kind = self.encoding.kind if self.is_plain and self.medians is None else 0
+        cdef char kind = self.encoding.kind if self.is_plain else 0
+        if self.indicated.shape[0]:
+            memset(out + self.channels, 0, self.indicated.shape[0] * sizeof(float))
         if kind == c"f" and self.encoding.size == 4 and not self.scaling.center:
             memcpy(out, row, self.scaling.size * sizeof(float))
         elif kind == c"f" and self.encoding.size == 4:

@@ -23,7 +23,9 @@ def compose_docstring(estimator: Any) -> str:
     task = "classifier" if issubclass(estimator, ClassifierMixin) else "regressor"
     declared = {field.name: field for field in fields(estimator)}
     described = [_describe(declared[name]) for name in inspect.signature(estimator).parameters]
-    attributes = "".join(fitted.ENTRIES[group] for group in ("shared", family, task))
+    attributes = "".join(
+        fitted.ENTRIES.get(x, "") for x in ("shared", family, task, f"{family} {task}")
+    )
     paragraphs = [
         (estimator.__doc__ or "").partition("\n")[0],
         INTRODUCTIONS[family],

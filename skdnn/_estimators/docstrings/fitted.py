@@ -4,8 +4,9 @@ import re
 
 _SHARED = """
 coefs_ : list of ndarray
-    The float32 weights of each dense or convolution layer, in order. Assigning to this or to the
-    other arrays that a prediction uses, or editing them in place, takes effect at the next call.
+    The float32 weights of each dense or convolution layer, in order, and one network after another.
+    Assigning to this or to the other arrays that a prediction uses, or editing them in place, takes
+    effect at the next call.
 
     - Dense layer ``i`` has shape ``(n_in, n_out)``, and computes
       ``x @ coefs_[i] + intercepts_[i]``. A DNN's first layer has rows for the scaled columns, then
@@ -43,38 +44,50 @@ n_features_in_ : int
 feature_names_in_ : ndarray of shape (`n_features_in_`,)
     The column names, if `X` had names that are all strings.
 n_layers_ : int
-    The dense and convolution layers, plus one for the input.
+    One network's dense and convolution layers, plus one for the input.
 n_outputs_ : int
     The output layer's units. Two classes share one.
 n_parameters_ : int
     How many numbers the solver learns.
 n_iter_ : int
-    The epochs, or iterations of ``"lbfgs"``, in the last call.
+    The epochs, or iterations of ``"lbfgs"``, in the last call; of several networks, the most.
 t_ : int
-    The training rows seen, over all epochs and calls.
+    The training rows that a network has seen, over all epochs and calls.
 loss_ : float
     The last epoch's mean training loss, with the penalty. A regressor's is on its scaled targets.
 best_loss_ : float
     The least of `loss_curve_`.
 loss_curve_ : list of float
-    `loss_` after each epoch, over all calls.
+    `loss_` after each epoch, over all calls. It is the mean over the networks, in which one that
+    has stopped keeps its last figure.
 validation_scores_ : list of float or None
-    The validation score after each epoch that had one, over all calls. Higher is better.
+    The validation score after each epoch that had one, over all calls. Higher is better. With
+    folds, it is such a mean too.
 best_validation_score_ : float or None
     The highest validation score in the last call.
 """
 
 _DENSE = """
 feature_importances_ : ndarray of shape (`n_features_in_`,)
-    Each column's share of the norms of the first layer's weights, with those of its indicator and
-    its embedding.
-medians_ : ndarray of shape (`n_features_in_`,)
+    Each column's share of the norms of the first layer's weights, with those of its indicator, its
+    embedding and its encoded columns, and over all the networks.
+encoded_feature_names_ : ndarray of str
+    If `X` had categories, dates or times, the columns that they became. `center_`, `scale_`,
+    `medians_` and the attributes below then refer to these.
+medians_ : ndarray of shape (n_columns,)
     With ``missing_values="impute"``, what replaces NaN in each column, before scaling.
 indicator_columns_ : ndarray of int
     With ``missing_values="impute"``, the columns that had NaN in training. Each adds an unscaled
     input that is 1 where the value is missing and 0 elsewhere.
 embedded_columns_ : ndarray of shape (n_embedded,)
-    The columns that the embedding covers. It and the four arrays below exist only if there are any.
+    The columns that the embedding covers, if there are any. The first two attributes below are
+    those of ``"piecewise"``, and the next four those of ``"periodic"``. With several networks, each
+    of the learned ones is a list.
+embedding_edges_ : list of ndarray
+    The edges of each embedded column's bins, as scaled values. Editing them has no effect.
+embedding_increments_ : ndarray of shape (n_bins, 4 * n_embedded)
+    Feature ``4 * j + e`` rises by ``increments[b, 4 * j + e]`` across bin ``b`` of embedded column
+    ``j``. It is zero where the scaled value is, and flat beyond the edges.
 embedding_gains_ : ndarray of shape (n_embedded,)
     The first layer reads embedded column ``j``, whose scaled value is ``z[j]``, as
     ``gains[j] * z[j]``.
@@ -84,6 +97,8 @@ embedding_phases_ : ndarray of shape (n_frequencies, n_embedded)
     The phases in that formula.
 embedding_weights_ : ndarray of shape (n_periodic_features, n_frequencies, n_embedded)
     The embedding's feature ``e * n_embedded + j`` is ``weights[e, :, j] @ waves[:, j]``.
+input_gains_ : list of ndarray
+    With `input_gains`, each network's factors on the inputs of its first layer.
 """
 
 _CONVOLUTIONAL = """
@@ -101,12 +116,23 @@ out_activation_ : {"softmax", "logistic"}
 
 _REGRESSOR = """
 out_activation_ : {"identity", "exp"}
-    What is applied to the output layer's values. It is ``"exp"`` under the Poisson loss.
+    What is applied to the output layer's values. It is ``"exp"`` under the Poisson, gamma and
+    Tweedie losses.
 target_center_ : ndarray of shape (`n_outputs_`,)
     The targets' means, or zeros if they are not standardised.
 target_scale_ : ndarray of shape (`n_outputs_`,)
-    Their standard deviations, or ones. A prediction is
-    ``out_activation(output) * target_scale_ + target_center_``.
+    Their standard deviations, their means under ``"exp"``, or ones. A prediction is
+    ``out_activation(output) * target_scale_ + target_center_``, plus any linear trend.
+"""
+
+_TREND = """
+trend_slopes_ : ndarray of shape (n_targets, n_columns)
+    With `linear_trend`, the trend is ``(x - trend_center_) @ trend_slopes_.T``, and
+    `target_center_` and `target_scale_` are those of its residual.
+trend_center_ : ndarray of shape (n_columns,)
+    The columns' medians.
+trend_reach_ : ndarray of shape (n_columns,)
+    A value farther than this from its median, like a missing one, adds nothing to the trend.
 """
 
 ENTRIES = {
@@ -115,5 +141,6 @@ ENTRIES = {
     "convolutional": _CONVOLUTIONAL,
     "classifier": _CLASSIFIER,
     "regressor": _REGRESSOR,
+    "dense regressor": _TREND,
 }
 NAMES = frozenset(re.findall(r"^\w+", "".join(ENTRIES.values()), re.MULTILINE))

@@ -60,8 +60,8 @@ class ControlParameters:
         AUTO | real("(0, 1)"),
         """
         float or "auto"
-        The share of rows that early stopping holds out when there is no `X_val`. The split is
-        stratified by class.
+        The share of rows that early stopping holds out from each network when there is no `X_val`.
+        The split is stratified by class.
         """,
     )
     scoring: str | Callable[..., float] | None = parameter(

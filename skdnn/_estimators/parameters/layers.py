@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from skdnn._estimators.parameters import parameter
 from skdnn._graph.activations import ACTIVATION
-from skdnn._graph.limits import MAX_LAYERS
+from skdnn._graph.limits import MAX_LAYERS, MAX_NETWORKS
 from skdnn._rules import (
     AUTO,
     BOOLEAN,
@@ -62,6 +62,18 @@ class LayerParameters:
         """,
         structural=True,
         formerly=False,
+    )
+    n_networks: int | str = parameter(
+        "auto",
+        AUTO | integer(1, MAX_NETWORKS),
+        """
+        int or "auto"
+        How many networks are trained, each from its own initial weights. Their output layers'
+        values are averaged. Under early stopping without `X_val`, each holds out another fold of
+        the rows and stops by itself.
+        """,
+        structural=True,
+        formerly=1,
     )
     negative_slope: float = parameter(
         0.01,
@@ -120,6 +132,16 @@ class LayerParameters:
         or the loss is Poisson, a regressor also standardises its targets.
         """,
         structural=True,
+    )
+    output_init_scale: float | str = parameter(
+        "auto",
+        AUTO | real("[0, inf)"),
+        """
+        float or "auto"
+        A factor on the output layer's initial weights. A small one starts the network near the best
+        constant.
+        """,
+        formerly=1.0,
     )
     transform_layer: str | None = parameter(
         None,

@@ -33,22 +33,23 @@ class SolverParameters:
         The L1 term's share of ``"elasticnet"``, from 0 to 1.
         """,
     )
-    weight_decay: float = parameter(
-        0.0,
-        real("[0, inf)"),
+    weight_decay: float | str = parameter(
+        "auto",
+        AUTO | real("[0, inf)"),
         """
-        float
+        float or "auto"
         Decoupled decay: each step multiplies the penalised weights by ``1 - rate * weight_decay``.
         With Adam this is AdamW.
         """,
     )
     solver: str = parameter(
-        "adam",
-        one_of("adam", "sgd", "rmsprop", "adagrad", "lbfgs"),
+        "auto",
+        one_of("auto", "adam", "muon", "sgd", "rmsprop", "adagrad", "lbfgs"),
         """
-        {"adam", "sgd", "rmsprop", "adagrad", "lbfgs"}
-        The optimiser. ``"lbfgs"`` takes all the rows at once, and refuses an L1 term,
-        `weight_decay`, dropout, RReLU and augmentation.
+        {"adam", "muon", "sgd", "rmsprop", "adagrad", "lbfgs", "auto"}
+        The optimiser. ``"muon"`` whitens the steps of the hidden layers' matrices, leaves the rest
+        to Adam, and refuses an L1 term. ``"lbfgs"`` takes all the rows at once, and refuses an L1
+        term, `weight_decay`, `average_weights`, dropout, RReLU and augmentation.
         """,
     )
     learning_rate: str = parameter(
@@ -74,7 +75,7 @@ class SolverParameters:
         real("[0, 1]"),
         """
         float
-        The momentum of ``"sgd"``, from 0 to 1.
+        The momentum of ``"sgd"`` and ``"muon"``, from 0 to 1.
         """,
     )
     nesterovs_momentum: bool = parameter(
@@ -82,7 +83,7 @@ class SolverParameters:
         BOOLEAN,
         """
         bool
-        Whether ``"sgd"`` uses Nesterov's form of momentum.
+        Whether ``"sgd"`` and ``"muon"`` use Nesterov's form of momentum.
         """,
     )
     power_t: float = parameter(
@@ -140,4 +141,14 @@ class SolverParameters:
         int or "auto"
         The rows in each step. ``"lbfgs"`` ignores it.
         """,
+    )
+    average_weights: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
+        """
+        bool or "auto"
+        Whether to validate and keep a running average of the weights, over about the last twentieth
+        of a call's steps, in place of the last step's.
+        """,
+        formerly=False,
     )

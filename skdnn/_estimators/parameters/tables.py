@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from skdnn._estimators.parameters import parameter
 from skdnn._graph.limits import MAX_LAYERS
-from skdnn._rules import AUTO, SIZE, SIZE_AS_TUPLE, one_of, sequence
+from skdnn._rules import AUTO, BOOLEAN, SIZE, SIZE_AS_TUPLE, TEXT, integer, one_of, sequence
+
+_COLUMNS = sequence(TEXT, 0) | sequence(BOOLEAN, 0) | sequence(integer(0), 0)
 
 
 @dataclass(repr=False, eq=False)
@@ -22,21 +24,46 @@ class TableParameters:
     )
     embedding: str | None = parameter(
         "auto",
-        one_of("auto", "periodic", None),
+        one_of("auto", "piecewise", "periodic", None),
         """
-        {"periodic", "auto"} or None
-        ``"periodic"`` learns a gain and periodic features for each column with more than two
-        values. It needs dense `X`.
+        {"piecewise", "periodic", "auto"} or None
+        Learned features of each column with more than two values. ``"piecewise"`` gives four that
+        are linear between its quantiles, and ``"periodic"`` a gain and three that are sums of
+        waves. Either needs dense `X`.
         """,
         structural=True,
     )
-    missing_values: str = parameter(
-        "error",
-        one_of("error", "impute"),
+    input_gains: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
         """
-        {"error", "impute"}
-        ``"impute"`` replaces NaN by the column's training median, and adds an indicator for each
-        column that had NaN in training.
+        bool or "auto"
+        Whether each input of the first layer has a factor of its own, which learns fast and lets
+        useless columns fade. No penalty applies to it.
         """,
         structural=True,
+        formerly=False,
+    )
+    missing_values: str = parameter(
+        "impute",
+        one_of("error", "impute"),
+        """
+        {"impute", "error"}
+        ``"impute"`` replaces a missing number or date by the column's training median, and adds an
+        indicator for each column that had gaps in training. A missing category is a level of its
+        own under either.
+        """,
+        structural=True,
+    )
+    categorical_features: str | Sequence[str] | Sequence[int] | None = parameter(
+        "from_dtype",
+        one_of("from_dtype", None) | _COLUMNS,
+        """
+        "from_dtype", list of str, int or bool, or None
+        ``"from_dtype"`` reads text and a DataFrame's categories as categories, unless they are
+        ordered numbers. Names, indices or a mask make further columns categories. None allows none,
+        so text that is no number is an error.
+        """,
+        structural=True,
+        formerly="from_dtype",
     )

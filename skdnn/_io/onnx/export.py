@@ -3,9 +3,10 @@
 import numpy as np
 import onnx
 
+from skdnn._data.classes import Classes
 from skdnn._data.layout import Layout
 from skdnn._data.scaling import SOFT_CLIP_BOUND, Scaling
-from skdnn._data.targets import Classes, Values
+from skdnn._data.values import Values
 from skdnn._io.onnx.nodes import add_networks
 from skdnn._io.onnx.writer import Writer
 from skdnn._training.state import Fitted

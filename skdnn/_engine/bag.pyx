@@ -1,0 +1,51 @@
+"""Trains networks side by side. Each has a thread to itself, so none waits at a barrier."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.ref cimport PyObject
+
+from skdnn._engine.clock cimport seconds
+from skdnn._engine.layers.base cimport tuple_item
+from skdnn._engine.system cimport Counter, counter_add, counter_write
+from skdnn._engine.team cimport Team
+from skdnn._engine.trainer cimport SECONDS_WITHOUT_GIL, Trainer
+
+
+cdef struct Queue:
+    PyObject* trainers  # a tuple
+    Py_ssize_t length
+    Counter next
+    double deadline
+
+
+cdef void work_through(void* argument, int thread) noexcept nogil:
+    cdef Queue* queue = <Queue*>argument
+    cdef PyObject* trainer
+    cdef Py_ssize_t index
+    while True:
+        index = counter_add(&queue.next, 1)
+        if index >= queue.length:
+            return
+        trainer = tuple_item(queue.trainers, index)
+        (<Trainer>trainer).deadline = queue.deadline
+        (<Trainer>trainer).train(0)
+        if seconds() > queue.deadline:
+            return
+
+
+def train_side_by_side(Team team, trainers):
+    """Take each trainer, whose own team is of one, through the epoch that it has begun."""
+    cdef Queue queue
+    cdef Trainer trainer
+    for trainer in trainers:
+        if trainer.team.size > 1:
+            raise ValueError("A trainer in a bag must have a team of one.")
+    while True:
+        unfinished = tuple([trainer for trainer in trainers if trainer.has_rows_left()])
+        if not unfinished:
+            return
+        queue.trainers, queue.length = <PyObject*>unfinished, len(unfinished)
+        counter_write(&queue.next, 0)
+        with nogil:
+            queue.deadline = seconds() + SECONDS_WITHOUT_GIL
+            team.run(work_through, &queue)
+        PyErr_CheckSignals()

@@ -1,0 +1,34 @@
+from libc.stdint cimport int64_t, uint64_t
+
+from skdnn._engine.loss cimport Loss
+from skdnn._engine.memory cimport Chunk
+from skdnn._engine.network cimport Network
+from skdnn._engine.optimiser cimport Optimiser, Step
+from skdnn._engine.team cimport Team
+
+cdef double SECONDS_WITHOUT_GIL
+
+
+cdef class Trainer:
+    cdef Network network
+    cdef Loss loss
+    cdef Optimiser optimiser
+    cdef Team team
+    cdef const int64_t[::1] samples
+    cdef int64_t[::1] order
+    cdef Py_ssize_t batch_size
+    cdef uint64_t seed
+    cdef const double[::1] rates, average_shares
+    cdef int64_t first_step
+
+    # Thread 0 writes these between a chunk's two barriers, and the others read them after.
+    cdef Py_ssize_t rows_done
+    cdef double loss_sum, deadline
+    cdef readonly double loss_ceiling
+    cdef bint pauses, diverged
+
+    cdef bint has_rows_left(self) noexcept nogil
+    cdef void shuffle(self, uint64_t key) noexcept
+    cdef void train(self, int thread) noexcept nogil
+    cdef void train_chunk(self, const Chunk* chunk, int thread, const Step* step) noexcept nogil
+    cdef void take_stock(self, const Chunk* chunk) noexcept nogil
