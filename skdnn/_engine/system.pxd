@@ -18,3 +18,21 @@ cdef extern from "system.h" nogil:
     const uint64_t FLUSH_DENORMALS
     uint64_t get_float_mode()
     void set_float_mode(uint64_t mode)
+
+    ctypedef struct Thread:
+        pass
+    ctypedef size_t ThreadResult  # an integer or a pointer; only ever zero
+
+    bint start_thread(Thread* thread, ThreadResult (*work)(void*) noexcept nogil, void* argument)
+    void join_thread(Thread thread)
+    void offer_core()  # to any thread that is waiting for one
+
+    ctypedef struct Room:  # a lock and a condition variable
+        pass
+
+    void open_room(Room* room)
+    void close_room(Room* room)
+    void lock_room(Room* room)
+    void unlock_room(Room* room)
+    void sleep_in_room(Room* room)  # unlocks it meanwhile, and may wake for no reason
+    void wake_room(Room* room)

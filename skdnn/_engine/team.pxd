@@ -1,13 +1,4 @@
-from skdnn._engine.system cimport Counter
-
-
-cdef extern from "<pthread.h>" nogil:
-    ctypedef struct pthread_t:
-        pass
-    ctypedef struct pthread_mutex_t:
-        pass
-    ctypedef struct pthread_cond_t:
-        pass
+from skdnn._engine.system cimport Counter, Room, Thread
 
 
 ctypedef void (*Job)(void* argument, int thread) noexcept nogil
@@ -16,8 +7,8 @@ ctypedef void (*Job)(void* argument, int thread) noexcept nogil
 cdef struct Crew:
     Counter size, arrived, generation, sleepers, next_number
     Counter lost_microseconds  # when a thread wanted a core and had none
-    pthread_mutex_t mutex
-    pthread_cond_t wake
+    Room room
+    # Plain memory: written before the barrier that starts a job, and read after it.
     Job job  # NULL sends the workers home
     void* argument
 
@@ -30,7 +21,7 @@ cdef class Team:
     cdef double busy_seconds  # since the present trial began
     cdef long preemptions  # when it began
     cdef Crew crew
-    cdef pthread_t* workers
+    cdef Thread* workers
 
     cdef void set_active(self, int active) noexcept nogil
     cdef void give_way(self, double busy_seconds) noexcept nogil

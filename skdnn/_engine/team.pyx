@@ -7,24 +7,9 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 
 from skdnn._engine cimport system
-from skdnn._engine.clock cimport count_preemptions, seconds, seconds_off_core
-from skdnn._engine.system cimport counter_add, counter_read, counter_write
+from skdnn._engine.clock cimport COUNTS_PREEMPTIONS, count_preemptions, seconds, seconds_off_core
+from skdnn._engine.system cimport ThreadResult, counter_add, counter_read, counter_write
 
-
-cdef extern from "<pthread.h>" nogil:
-    int pthread_create(pthread_t*, void*, void* (*)(void*) noexcept nogil, void*)
-    int pthread_join(pthread_t, void**)
-    int pthread_mutex_init(pthread_mutex_t*, void*)
-    int pthread_mutex_destroy(pthread_mutex_t*)
-    int pthread_mutex_lock(pthread_mutex_t*)
-    int pthread_mutex_unlock(pthread_mutex_t*)
-    int pthread_cond_init(pthread_cond_t*, void*)
-    int pthread_cond_destroy(pthread_cond_t*)
-    int pthread_cond_wait(pthread_cond_t*, pthread_mutex_t*)
-    int pthread_cond_broadcast(pthread_cond_t*)
-
-cdef extern from "<sched.h>" nogil:
-    int sched_yield()
 
 cdef enum:
     SPINS = 100  # a few microseconds
@@ -45,30 +30,39 @@ cdef void await_generation(Crew* crew, long long generation, bint in_job) noexce
         if attempt < SPINS:
             system.relax()
         else:
-            sched_yield()
+            system.offer_core()
     cdef double fell_asleep = seconds()
-    pthread_mutex_lock(&crew.mutex)
+    system.lock_room(&crew.room)
+    # This writes `sleepers` and reads `generation`; the last to arrive does the reverse. All four
+    # fall in one order, so at least one side sees the other. Acquire and release would not do.
     counter_add(&crew.sleepers, 1)
     while counter_read(&crew.generation) == generation:
-        pthread_cond_wait(&crew.wake, &crew.mutex)
+        system.sleep_in_room(&crew.room)
     counter_add(&crew.sleepers, -1)
-    pthread_mutex_unlock(&crew.mutex)
+    system.unlock_room(&crew.room)
     if in_job:  # this thread gave up its core by choice
         counter_add(&crew.lost_microseconds, <long long>(1e6 * (fell_asleep - seconds())))
 
 
 cdef void barrier(Crew* crew, bint in_job=False) noexcept nogil:
+    """What any thread wrote before this, every thread can read after it.
+
+    Each arrival releases its thread's writes, and the last acquires them all. It releases them
+    again with the new generation, which the others acquire by reading it.
+    """
+    # Read before arriving, after which the generation may move on at any moment.
     cdef long long generation = counter_read(&crew.generation)
     cdef long long arrived = counter_add(&crew.arrived, 1) + 1
     if arrived < counter_read(&crew.size):
         await_generation(crew, generation, in_job)
         return
+    # In this order, so that a thread that hurries to the next barrier counts from zero.
     counter_write(&crew.arrived, 0)
     counter_write(&crew.generation, generation + 1)
     if counter_read(&crew.sleepers):
-        pthread_mutex_lock(&crew.mutex)
-        pthread_cond_broadcast(&crew.wake)
-        pthread_mutex_unlock(&crew.mutex)
+        system.lock_room(&crew.room)  # so as not to come between a sleeper's check and its sleep
+        system.wake_room(&crew.room)
+        system.unlock_room(&crew.room)
 
 
 cdef void run_flushing_denormals(Job job, void* argument, int thread) noexcept nogil:
@@ -86,17 +80,18 @@ cdef void do_share(Crew* crew, int thread) noexcept nogil:
     barrier(crew)
 
 
-cdef void* work(void* argument) noexcept nogil:
+cdef ThreadResult work(void* argument) noexcept nogil:
     cdef Crew* crew = <Crew*>argument
     cdef int thread = counter_add(&crew.next_number, 1)
     while True:
         barrier(crew)
         if not crew.job:
-            return NULL
+            return 0
         do_share(crew, thread)
 
 
 # What the last crowded team learned, so that a search's next fit need not find it out again.
+# The count is written before the time and read after it, so a reader never finds it unset.
 cdef Counter free_cores, crowded_until_microseconds
 
 
@@ -115,11 +110,10 @@ cdef class Team:
     def __enter__(self):
         if self.requested <= 1:
             return self
-        self.workers = <pthread_t*>malloc(self.requested * sizeof(pthread_t))
+        self.workers = <Thread*>malloc(self.requested * sizeof(Thread))
         if not self.workers:
             raise MemoryError()
-        pthread_mutex_init(&self.crew.mutex, NULL)
-        pthread_cond_init(&self.crew.wake, NULL)
+        system.open_room(&self.crew.room)
         self.size, self.preemptions = self.requested, count_preemptions()
         if not self.gives_way:
             self.set_active(self.size)
@@ -130,8 +124,7 @@ cdef class Team:
             return
         with nogil:
             self.set_active(1)
-        pthread_cond_destroy(&self.crew.wake)
-        pthread_mutex_destroy(&self.crew.mutex)
+        system.close_room(&self.crew.room)
         free(self.workers)
         self.workers, self.size = NULL, 1
 
@@ -143,15 +136,16 @@ cdef class Team:
             self.crew.job = NULL
             barrier(&self.crew)
         for thread in range(1, self.active):
-            pthread_join(self.workers[thread], NULL)
+            system.join_thread(self.workers[thread])
         counter_write(&self.crew.size, active)
         counter_write(&self.crew.next_number, 1)
         self.active = 1
         while self.active < active:
-            if pthread_create(&self.workers[self.active], NULL, work, &self.crew) != 0:
+            if not system.start_thread(&self.workers[self.active], work, &self.crew):
                 self.size = self.active
                 break
             self.active += 1
+        # Workers may read either size: neither is reached until this thread arrives.
         counter_write(&self.crew.size, self.active)
 
     cdef void run(self, Job job, void* argument) noexcept nogil:
@@ -182,7 +176,8 @@ cdef class Team:
         counter_write(&self.crew.lost_microseconds, 0)
         self.busy_seconds, self.preemptions = 0, self.preemptions + preemptions
         # A virtual machine loses time without preemptions, and fewer threads would not help.
-        if lost_cores > TOLERATED_LOST_CORES and preemptions > TOLERATED_PREEMPTIONS:
+        cdef bint preempted = preemptions > TOLERATED_PREEMPTIONS or not COUNTS_PREEMPTIONS
+        if lost_cores > TOLERATED_LOST_CORES and preempted:
             counter_write(&free_cores, max(1, self.active - <int>(lost_cores + 0.75)))
             counter_write(&crowded_until_microseconds, <long long>(1e6 * until))
 

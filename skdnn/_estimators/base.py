@@ -1,6 +1,5 @@
 """What all four estimators share."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
@@ -27,6 +26,7 @@ from skdnn._estimators.structure import check_structure
 from skdnn._graph.graph import OUTPUT
 from skdnn._io import saving
 from skdnn._plan.prediction import NonFiniteError, predict
+from skdnn._plan.threads import call_in_forked_children
 from skdnn._rules import configure
 from skdnn._training import failures, fitting
 from skdnn._training.job import Job
@@ -35,7 +35,7 @@ from skdnn._training.state import Fitted
 Self = TypeVar("Self", bound="BaseNetwork")
 
 _running: dict[object, int] = {}  # for each call that is training, its estimator's id
-os.register_at_fork(after_in_child=_running.clear)
+call_in_forked_children(_running.clear)
 
 
 def supports_partial_fit(estimator: "BaseNetwork") -> bool:

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import joblib
@@ -11,8 +11,14 @@ import threadpoolctl
 from skdnn._engine.team import Team
 from skdnn._version import __version__
 
+
+def call_in_forked_children(function: Callable[[], None]) -> None:
+    if hasattr(os, "register_at_fork"):  # Windows does not fork
+        os.register_at_fork(after_in_child=function)
+
+
 _callers: list[None] = []  # an entry for each long call now running in this process
-os.register_at_fork(after_in_child=_callers.clear)
+call_in_forked_children(_callers.clear)
 
 
 @functools.cache

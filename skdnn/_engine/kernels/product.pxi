@@ -34,7 +34,7 @@ cdef void multiply(const Product* p) noexcept nogil:
         part = steps_of(p, step, depth)
         for column from 0 <= column < p.columns by columns:
             block = columns_of(&part, column, columns)
-            if LANES == 16 and p.bfloat16:
+            if HAS_BFLOAT16 and p.bfloat16:
                 multiply_in_bfloat16(&block)
             else:
                 multiply_in_float32(&block)

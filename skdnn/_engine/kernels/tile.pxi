@@ -3,8 +3,8 @@ from skdnn._engine.kernels.contracts cimport Product
 
 cdef extern from *:
     """
-    /* Sums, one row of B and one value of A must fit the registers: 32 with AVX-512, else 16. */
-    enum { WIDEST_TILE = LANES == 16 ? 4 : 2, WIDEST_TILE_HEIGHT = 6, TILE_HEIGHT = 8 };
+    /* Sums, one row of B and one value of A must fit the registers. */
+    enum { WIDEST_TILE = VECTOR_REGISTERS / 8, WIDEST_TILE_HEIGHT = 6, TILE_HEIGHT = 8 };
     """
     enum:
         WIDEST_TILE  # vectors
@@ -83,7 +83,7 @@ cdef inline void multiply_panel(const Product* p, int width, bint paired) noexce
 cdef inline void multiply_either_panel(const Product* p, int width) noexcept nogil:
     if width > WIDEST_TILE:
         return
-    if LANES == 16 and p.bfloat16:
+    if HAS_BFLOAT16 and p.bfloat16:
         multiply_panel(p, width, True)
     else:
         multiply_panel(p, width, False)

@@ -20,6 +20,12 @@
 #define LANE_NUMBERS {0, 1, 2, 3}
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define VECTOR_REGISTERS 32
+#else
+#define VECTOR_REGISTERS 16
+#endif
+
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef uint32_t bitvec __attribute__((vector_size(4 * LANES)));
 typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
@@ -35,6 +41,7 @@ HELPER vec if_bits_equal(bitvec a, uint32_t b, vec yes) { return (vec)((bitvec)(
 
 #if defined(__AVX512F__)
 #include <immintrin.h>
+#define HAS_BFLOAT16 1
 HELPER vec multiply_add(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
 HELPER vec maximum(vec a, vec b) { return _mm512_max_ps(a, b); }
 HELPER vec minimum(vec a, vec b) { return _mm512_min_ps(a, b); }
@@ -54,6 +61,7 @@ HELPER vec pair_up(vec a, vec b) {
 HELPER vec multiply_add_pairs(vec a, vec b, vec c) { return _mm512_dpbf16_ps(c, (__m512bh)a, (__m512bh)b); }
 #else
 /* Only AVX-512 has bfloat16 products. These let the one kernel source compile elsewhere. */
+#define HAS_BFLOAT16 0
 HELPER vec pair_up(vec a, vec b) { __builtin_trap(); }
 HELPER vec multiply_add_pairs(vec a, vec b, vec c) { __builtin_trap(); }
 #if defined(__AVX2__)
@@ -71,6 +79,16 @@ HELPER vec interleave(vec a, vec b, int half) {
     vec low = _mm256_unpacklo_ps(a, b), high = _mm256_unpackhi_ps(a, b);
     return half ? _mm256_permute2f128_ps(low, high, 0x31) : _mm256_permute2f128_ps(low, high, 0x20);
 }
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+HELPER vec multiply_add(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
+HELPER vec if_greater(vec a, vec b, vec yes, vec no) { return vbslq_f32(vcgtq_f32(a, b), yes, no); }
+/* NEON's own maximum and minimum treat NaN otherwise. */
+HELPER vec maximum(vec a, vec b) { return if_greater(a, b, a, b); }
+HELPER vec minimum(vec a, vec b) { return if_greater(b, a, a, b); }
+HELPER vec square_root(vec x) { return vsqrtq_f32(x); }
+HELPER float sum_lanes(vec x) { return vaddvq_f32(x); }
+HELPER vec interleave(vec a, vec b, int half) { return half ? vzip2q_f32(a, b) : vzip1q_f32(a, b); }
 #else
 HELPER vec multiply_add(vec a, vec b, vec c) { return a * b + c; }
 HELPER vec if_greater(vec a, vec b, vec yes, vec no) {

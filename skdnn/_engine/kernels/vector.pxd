@@ -4,6 +4,7 @@
 cdef extern from "vector.h" nogil:
     enum:
         LANES
+        HAS_BFLOAT16  # whether the pairs below are compiled; the processor may still lack them
 
     ctypedef float vec
     ctypedef unsigned int bitvec
