@@ -35,6 +35,9 @@ INSTRUCTION_SET_FLAGS = {
         "-mprfchw",
     ],
 }
+if not IS_X86 and sys.platform == "linux":
+    # GCC's early scheduling would load a tile's operands all at once, and spill its sums.
+    INSTRUCTION_SET_FLAGS["baseline"] = ["-fno-schedule-insns"]
 CHECK_FLAGS = {
     "": ["-g0"],
     "bounds": ["-g0"],
@@ -145,7 +148,7 @@ if sys.platform == "darwin":
 extensions = [
     extension(source)
     for source in sorted(ENGINE.rglob("*.pyx"))
-    if IS_X86 or source.stem not in INSTRUCTION_SET_FLAGS
+    if IS_X86 or not source.stem.startswith("avx")
 ]
 memoryview_support = Extension(
     MEMORYVIEW_MODULE, [str(ENGINE / "_memoryview.c")], extra_compile_args=["-g0", "-O2"]
