@@ -1,8 +1,8 @@
 """Export to ONNX. Only `to_onnx` itself imports onnx, which is optional."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from skdnn._estimators.base import BaseNetwork
+from sklearn.base import BaseEstimator
 
 if TYPE_CHECKING:
     import onnx
@@ -10,28 +10,37 @@ if TYPE_CHECKING:
 __all__ = ["to_onnx"]
 
 
-def to_onnx(estimator: BaseNetwork) -> "onnx.ModelProto":
-    """Convert a fitted estimator, with its scaling and imputation, to an ONNX model.
+def to_onnx(estimator: BaseEstimator, X: Any = None) -> "onnx.ModelProto":
+    """Convert a fitted estimator, pipeline or search to an ONNX model.
 
-    This needs the ``onnx`` package. The model uses standard operators of opset 17 only.
+    The model includes the encoding of columns, the imputation and the scaling. This needs the
+    ``onnx`` package, and ``skl2onnx`` for a pipeline's other steps.
 
     Parameters
     ----------
-    estimator : DNNClassifier, DNNRegressor, CNNClassifier or CNNRegressor
-        A fitted estimator.
+    estimator : estimator
+        One of skdnn's four, a ``Pipeline`` that ends in a classifier or a regressor, or a search
+        over either.
+    X : array-like of shape (n_samples, ...), default=None
+        A row like those in `fit`, such as ``X[:1]``. Only a pipeline needs it.
 
     Returns
     -------
     model : onnx.ModelProto
-        Its one input, ``X``, is dense, float32 and shaped like the training `X`, with any number
-        of rows. A classifier's outputs are ``label`` and ``probabilities``, as from `predict` and
+        A classifier's outputs are ``label`` and ``probabilities``, as from `predict` and
         `predict_proba`; integer labels are int64. A regressor's output is ``variable``, of shape
         (n_samples, n_outputs) even for one output. These are skl2onnx's names and shapes.
 
+        A network of numbers alone has one input, ``X``, which is dense, float32 and shaped like
+        the training `X`. So has a pipeline that is given an array of numbers. Any other model has
+        an input of shape (n_samples, 1) for each column, in order and named after it: float32 for
+        numbers and booleans, text for categories, and float64 seconds for dates, times and
+        durations. :doc:`/saving` has the details.
+
     Notes
     -----
-    The model does not check its input. Where the estimator would refuse NaN or infinity, the
-    outputs mean nothing.
+    A network uses opset 17, and ``ai.onnx.ml`` 3 for categories. The model does not check its
+    input: where the estimator would refuse NaN or infinity, the outputs mean nothing.
 
     Examples
     --------
@@ -47,15 +56,10 @@ def to_onnx(estimator: BaseNetwork) -> "onnx.ModelProto":
     >>> np.allclose(probabilities, classifier.predict_proba(X), atol=1e-5)
     True
     """
-    if not isinstance(estimator, BaseNetwork):
-        raise TypeError(
-            f"to_onnx takes one of skdnn's four estimators; got {type(estimator).__name__}. For a "
-            f"search or a pipeline, pass its best_estimator_ or its last step."
-        )
     try:
         import onnx  # noqa: F401
     except ImportError as error:
         raise ImportError("to_onnx needs the onnx package: pip install onnx") from error
     from skdnn._io.onnx.export import export
 
-    return export(estimator._fitted_state())
+    return export(estimator, X)

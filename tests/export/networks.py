@@ -1,13 +1,15 @@
 """Small trained networks that between them have every estimator and every kind of layer."""
 
+from datetime import time
+
 import numpy as np
+import pandas as pd
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
+from skdnn.layers import Activation, Concatenate, Conv, Dense, GlobalPool, Pool, Residual
 
 N_ROWS = 24
-SHARED = {
-    "dropout": 0.0,
-    "batch_norm": False,
+TRAINING = {
     "scaling": "standard",
     "alpha": 1e-4,
     "beta_2": 0.99,
@@ -19,6 +21,7 @@ SHARED = {
     "early_stopping": False,
     "random_state": 0,
 }
+SHARED = {"dropout": 0.0, "batch_norm": False} | TRAINING
 DENSE = {"hidden_layer_sizes": (17, 5), "embedding": None}
 CONVOLUTIONAL = {
     "filters": (3, 5),
@@ -49,10 +52,33 @@ def table_with_gaps():
     return X
 
 
+def mixed_frame(n_rows=N_ROWS):
+    """Every kind of column, most with gaps. "town" has enough levels for target statistics."""
+    random, rows = np.random.RandomState(0), np.arange(n_rows)
+    seconds = pd.to_timedelta(random.randint(0, 10**8, n_rows), unit="s")
+    frame = pd.DataFrame(
+        {
+            "size": random.normal(size=n_rows).astype(np.float32),
+            "count": random.poisson(3, n_rows),
+            "is_new": rows % 5 < 2,
+            "colour": random.choice(["red", "green", "bleu foncé"], n_rows),
+            "town": [f"town {row % 11}" for row in rows],
+            "code": pd.Categorical(random.choice([3, 7, 20240101], n_rows)),
+            "sold": pd.Timestamp("2019-06-01") + seconds,
+            "wait": seconds[::-1] / 100,
+            "opens": [time(row % 24, row % 60) for row in rows],
+        }
+    )
+    for start, name in enumerate(["size", "colour", "town", "code", "sold", "wait"]):
+        frame[name] = frame[name].mask(rows % 7 == start)
+    return frame
+
+
 def outputs(estimator, X):
     return getattr(estimator, "predict_proba", estimator.predict)(X)
 
 
+# Format 1 could hold these, and its saved files have their names.
 CASES = {
     "table_classifier": (
         small(
@@ -106,5 +132,57 @@ CASES = {
         ),
         samples(30),
         VALUES[:, 0],
+    ),
+}
+
+ALL_CASES = CASES | {
+    "mixed_bag": (
+        small(
+            DNNClassifier,
+            hidden_layer_sizes=(5,),
+            n_networks=3,
+            embedding="piecewise",
+            input_gains=True,
+            scaling="robust",
+        ),
+        mixed_frame(),
+        LABELS,
+    ),
+    "quantiles_with_trend": (
+        small(
+            DNNRegressor,
+            hidden_layer_sizes=(5,),
+            n_networks=2,
+            loss="quantile",
+            quantile=[0.1, 0.5, 0.9],
+            linear_trend=True,
+            shuffle=False,
+        ),
+        mixed_frame(),
+        VALUES[:, 0],
+    ),
+    "branching_table": (
+        DNNRegressor(
+            layers=[Dense(4), Residual([Activation(), Dense(4)]), Concatenate([[], [Dense(2)]])],
+            loss="tweedie",
+            power=1.3,
+            **TRAINING,
+        ),
+        samples(5),
+        VALUES,
+    ),
+    "branching_images": (
+        CNNClassifier(
+            layers=[
+                Residual([Conv(3), Activation("tanh")], shortcut=[Conv(3, 1)]),
+                Concatenate([[Pool("average")], [Conv(2, 2, strides=2)]]),
+                GlobalPool("max"),
+            ],
+            n_networks=2,
+            data_format="channels_last",
+            **TRAINING,
+        ),
+        samples(6, 6, 2),
+        LABELS,
     ),
 }

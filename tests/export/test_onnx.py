@@ -4,43 +4,18 @@ import subprocess
 import sys
 
 import numpy as np
-import onnx
-import onnxruntime
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import make_pipeline
+from sklearn.linear_model import Ridge
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor, to_onnx
 from skdnn._graph.activations import ACTIVATIONS
-from tests.export.networks import CASES, LABELS, VALUES, samples, small, table_with_gaps
-
-
-def run(estimator, X):
-    model = to_onnx(estimator)
-    onnx.checker.check_model(model, full_check=True)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, session.run(None, {"X": X}), strict=True))
-
-
-def assert_agrees(estimator, X):
-    results = run(estimator, X)
-    if is_classifier(estimator):
-        assert list(results) == ["label", "probabilities"]
-        assert_array_equal(results["label"], estimator.predict(X))
-        found, expected = results["probabilities"], estimator.predict_proba(X)
-    else:
-        assert list(results) == ["variable"]
-        found, expected = results["variable"], estimator.predict(X).reshape(len(X), -1)
-    assert (found.dtype, found.shape) == (np.float32, expected.shape)
-    assert_allclose(found, expected, rtol=0, atol=1e-5, equal_nan=False)
-    assert len(X) == 1 or np.ptp(expected, axis=0).max() > 1e-4, "a constant would agree too"
+from tests.export.networks import ALL_CASES, LABELS, VALUES, samples, small, table_with_gaps
+from tests.export.runtime import assert_agrees, run
 
 
 def with_lively_weights(estimator):
@@ -54,9 +29,9 @@ def with_lively_weights(estimator):
     return estimator
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", ALL_CASES)
 def test_each_kind_of_estimator(name):
-    estimator, X, y = CASES[name]
+    estimator, X, y = ALL_CASES[name]
     estimator = clone(estimator).fit(X, y)
     assert_agrees(estimator, X)
     assert_agrees(estimator, X[:1])
@@ -107,7 +82,7 @@ def test_geometry(shape, params):
     assert_agrees(estimator.fit(X, VALUES), X)
 
 
-@pytest.mark.parametrize("embedding", [None, "periodic"])
+@pytest.mark.parametrize("embedding", [None, "periodic", "piecewise"])
 @pytest.mark.parametrize("scaling", [None, "standard", "robust", "max_abs"])
 @pytest.mark.parametrize("trained_on", [table_with_gaps(), samples(5)], ids=["gaps", "no gaps"])
 def test_scaling_and_imputation(trained_on, scaling, embedding):
@@ -162,12 +137,41 @@ def test_labels(classes, dtype):
 
 
 @pytest.mark.parametrize("y", [VALUES[:, 0], VALUES], ids=["one output", "two outputs"])
-@pytest.mark.parametrize("loss", ["squared_error", "huber", "poisson"])
+@pytest.mark.parametrize("loss", ["squared_error", "quantile", "poisson", "gamma", "tweedie"])
 @pytest.mark.parametrize("hidden_layer_sizes", [(), (6,)])
 def test_regressors(hidden_layer_sizes, loss, y):
     X = samples(3)
     estimator = small(DNNRegressor, hidden_layer_sizes=hidden_layer_sizes, loss=loss, max_iter=20)
     assert_agrees(estimator.fit(X, y), X)
+
+
+def test_piecewise_features_and_gains_in_a_bag():
+    X = samples(4)
+    X[:, 1], X[:, 2] = X[:, 1] > 1, X[:, 2].round() // 3  # no bins, and fewer than the others
+    params = {"embedding": "piecewise", "input_gains": True, "n_networks": 3}
+    estimator = with_lively_weights(small(DNNClassifier, **params).fit(X, LABELS))
+    random = np.random.RandomState(0)
+    for array in estimator.embedding_increments_ + estimator.input_gains_:
+        array[:] = random.normal(size=array.shape)
+    assert_agrees(estimator, np.vstack([X, 2 * X - 3]))
+
+
+@pytest.mark.parametrize("y", [VALUES[:, 0], VALUES], ids=["one output", "two outputs"])
+def test_trend_goes_on_past_the_training_rows_but_ignores_gaps_and_faults(y):
+    X = samples(3)
+    X[:, 0] = VALUES[:, 0]
+    estimator = small(DNNRegressor, linear_trend=True, scaling="robust").fit(X, y)
+    X[0, 0], X[1, 0], X[2, 0] = 30, np.nan, 1e20
+    assert_agrees(estimator, X)
+    assert run(estimator, X)["variable"][0, 0] == pytest.approx(30, rel=0.05)
+
+
+def test_quantiles_never_cross():
+    X = samples(3)
+    estimator = small(DNNRegressor, loss="quantile", quantile=[0.2, 0.5, 0.8]).fit(X, VALUES[:, 0])
+    estimator.intercepts_[-1][:] = [5, -5, 0]
+    assert_agrees(estimator, X)
+    assert (np.diff(run(estimator, X)["variable"]) > 0).all()
 
 
 def test_assigned_weights_are_exported():
@@ -181,8 +185,8 @@ def test_what_cannot_be_exported_is_refused():
     with pytest.raises(NotFittedError):
         to_onnx(DNNClassifier())
     estimator = small(DNNClassifier).fit(samples(3), LABELS)
-    with pytest.raises(TypeError, match="got Pipeline"):
-        to_onnx(make_pipeline(estimator))
+    with pytest.raises(TypeError, match="got Ridge"):
+        to_onnx(Ridge().fit(samples(3), LABELS))
     estimator.coefs_[0][0, 0] = np.nan
     with pytest.raises(ValueError, match="coefs_ contains NaN"):
         to_onnx(estimator)

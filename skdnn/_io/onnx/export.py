@@ -1,105 +1,108 @@
-"""An estimator's whole prediction as a graph: reading X, the layers, and the outputs."""
+"""A whole model: its inputs, and a walk through any pipelines, column transformers and searches.
+
+skl2onnx converts one step at a time. Given them all, it would rename the user's columns, and could
+not pass text or dates on to a network.
+"""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import onnx
+from sklearn.base import is_classifier, is_regressor
+from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import check_is_fitted
 
-from skdnn._data.classes import Classes
-from skdnn._data.layout import Layout
-from skdnn._data.scaling import SOFT_CLIP_BOUND, Scaling
-from skdnn._data.values import Values
-from skdnn._io.onnx.nodes import add_networks
-from skdnn._io.onnx.writer import Writer
-from skdnn._training.state import Fitted
-
-SOFT_CLIP_LIMIT = 1e9  # keeps the square finite, and is far past where the curve is flat
-
-
-def export(fitted: Fitted) -> onnx.ModelProto:
-    fitted.model.check_finite()
-    writer = Writer()
-    x = _read_samples(writer, fitted.layout, fitted.model.scaling)
-    x = add_networks(writer, x, fitted.model)
-    match fitted.targets:
-        case Classes() as classes:
-            _add_classes(writer, x, classes)
-        case Values() as values:
-            _add_values(writer, x, values)
-    return writer.to_model(fitted.reading.owner)
+from skdnn._io.onnx.foreign import add_foreign_prediction, add_foreign_transform
+from skdnn._io.onnx.inputs import add_inputs_like, add_inputs_of
+from skdnn._io.onnx.network import add_prediction, add_transform
+from skdnn._io.onnx.tables import Field, fields_of, join
+from skdnn._io.onnx.writer import Tensor, Writer
 
 
-def _read_samples(writer: Writer, layout: Layout, scaling: Scaling) -> str:
-    """Give scaled rows of a table, or maps of shape (rows, channels, height, width)."""
-    x = writer.add_input("X", layout.given_shape)
-    *sides, channels = layout.sample_shape
-    if not sides:
-        return _impute_and_scale(writer, x, scaling)
-    height, width = (1, *sides)[-2:]
-    if layout.channels_first:
-        x = writer.reshape_rows(x, channels, height, width)
+def export(estimator: Any, X: Any) -> onnx.ModelProto:
+    estimator = _unwrap(estimator)
+    if not (_is_network(estimator) or isinstance(estimator, Pipeline)):
+        raise TypeError(
+            f"to_onnx takes one of skdnn's four estimators, a pipeline, or a search over either; "
+            f"got {type(estimator).__name__}."
+        )
+    if X is None and isinstance(estimator, Pipeline):
+        raise TypeError("A pipeline's inputs follow from a row: call to_onnx(pipeline, X[:1]).")
+    *front, last = _steps(estimator) or [estimator]
+    if not (is_classifier(last) or is_regressor(last)):
+        raise TypeError(
+            f"The pipeline must end in a classifier or a regressor; got {type(last).__name__}."
+        )
+    check_is_fitted(last)
+    writer, outputs = Writer(), ("label", "probabilities") if is_classifier(last) else ("variable",)
+    if front or not _is_network(last):
+        fields = add_inputs_like(writer, X, (front or [last])[0], outputs)
     else:
-        x = writer.reshape_rows(x, height, width, channels)
-        x = writer.add("Transpose", x, perm=(0, 3, 1, 2))
-    return _scale(writer, writer.cast(x, np.float64), scaling, (channels, 1, 1))
+        names = getattr(last, "feature_names_in_", None)
+        fields = add_inputs_of(writer, last._fitted_state(), names, outputs)
+    fields = _add_steps(writer, fields, front)
+    if _is_network(last):
+        add_prediction(writer, fields, last._fitted_state())
+    else:
+        add_foreign_prediction(writer, fields, last)
+    return writer.to_model(type(estimator).__name__)
 
 
-def _impute_and_scale(writer: Writer, x: str, scaling: Scaling) -> str:
-    values = writer.cast(x, np.float64)
-    if scaling.medians is not None:
-        missing = writer.add("IsNaN", x)
-        values = writer.add("Where", missing, writer.constant(scaling.medians, np.float64), values)
-    scaled = _scale(writer, values, scaling, scaling.center.shape)
-    if not len(scaling.indicated):
-        return scaled
-    indicators = writer.cast(writer.columns(missing, scaling.indicated), np.float32)
-    return writer.add("Concat", scaled, indicators, axis=1)
+def _is_network(step: Any) -> bool:
+    return hasattr(step, "_fitted_state")  # the estimators import this package
 
 
-def _scale(writer: Writer, x: str, scaling: Scaling, shape: tuple[int, ...]) -> str:
-    """From float64 to float32: a centre rounded first would lose the digits that vary."""
-    if scaling.center.any():
-        x = writer.add("Sub", x, writer.constant(scaling.center.reshape(shape), np.float64))
-    if (scaling.scale != 1).any():
-        x = writer.add("Div", x, writer.constant(scaling.scale.reshape(shape), np.float64))
-    x = writer.cast(x, np.float32)
-    if not scaling.soft_clip:
-        return x
-    x = writer.add("Clip", x, writer.constant(-SOFT_CLIP_LIMIT), writer.constant(SOFT_CLIP_LIMIT))
-    square = writer.add("Mul", writer.add("Mul", x, x), writer.constant(SOFT_CLIP_BOUND**-2))
-    return writer.add("Div", x, writer.add("Sqrt", writer.add("Add", square, writer.constant(1))))
+def _unwrap(step: Any) -> Any:
+    if isinstance(step, FrozenEstimator):
+        return _unwrap(step.estimator)
+    if not (hasattr(step, "refit") and hasattr(step, "estimator")):
+        return step
+    check_is_fitted(step)
+    if not hasattr(step, "best_estimator_"):
+        raise ValueError(f"This {type(step).__name__} has refit=False, so it holds no model.")
+    return _unwrap(step.best_estimator_)
 
 
-def _add_classes(writer: Writer, logits: str, targets: Classes) -> None:
-    classes = _plain_labels(targets.classes)
-    is_softmax = targets.activation == "softmax"
-    if not is_softmax and targets.n_outputs > 1:
-        present = writer.cast(writer.add("Greater", logits, writer.constant(0)), np.int64)
-        writer.add_output("label", present, classes.shape, np.int64)
-        writer.add_output("probabilities", writer.add("Sigmoid", logits), classes.shape)
-        return
-    if not is_softmax:  # one logistic output is a softmax whose first logit is zero
-        logits = writer.add("Pad", logits, writer.constant([0, 1, 0, 0], np.int64))
-    chosen = writer.add("ArgMax", logits, axis=1, keepdims=0)
-    labels = writer.add("Gather", writer.constant(classes, classes.dtype), chosen)
-    writer.add_output("label", labels, (), classes.dtype)
-    writer.add_output("probabilities", writer.add("Softmax", logits, axis=1), classes.shape)
+def _steps(step: Any) -> list[Any]:
+    """The steps that do something, in order, with nested pipelines opened."""
+    step = _unwrap(step)
+    if isinstance(step, Pipeline):
+        return [inner for _, child in step.steps for inner in _steps(child)]
+    is_identity = isinstance(step, FunctionTransformer) and step.func is None
+    return [] if is_identity or step in (None, "passthrough") else [step]
 
 
-def _plain_labels(classes: np.ndarray) -> np.ndarray:
-    """The labels as bool, int64 (uint64 if they need it), float64 or string objects."""
-    labels = np.array(classes.tolist())
-    if labels.dtype.kind in "US":
-        return labels.astype(object)
-    if classes.dtype.kind == "u" and labels.dtype.kind != "i":
-        return classes.astype(np.uint64)
-    if classes.dtype.kind in "mM" or labels.dtype.kind not in "biuf":
-        raise TypeError(f"ONNX has no type for labels such as {classes[-1]!r}.")
-    return labels
+def _add_steps(writer: Writer, fields: list[Field], steps: Sequence[Any]) -> list[Field]:
+    for step in steps:
+        if _is_network(step):
+            fitted = step._fitted_state()
+            fields = add_transform(writer, fields, fitted, step._transformed_node(fitted))
+        elif isinstance(step, ColumnTransformer | FeatureUnion):
+            fields = _add_branches(writer, fields, step)
+        else:
+            fields = add_foreign_transform(writer, fields, step)
+    return fields
 
 
-def _add_values(writer: Writer, x: str, targets: Values) -> None:
-    if targets.activation == "exp":
-        x = writer.add("Exp", x)
-    x = writer.cast(x, np.float64)
-    x = writer.add("Mul", x, writer.constant(targets.spread, np.float64))
-    x = writer.add("Add", x, writer.constant(targets.center, np.float64))
-    writer.add_output("variable", writer.cast(x, np.float32), (targets.n_outputs,))
+def _add_branches(writer: Writer, fields: list[Field], step: Any) -> list[Field]:
+    if isinstance(step, FeatureUnion):
+        branches = [(name, branch, fields) for name, branch in step.transformer_list]
+    else:
+        branches = [
+            (name, branch, [fields[j] for j in step._transformer_to_input_indices[name]])
+            for name, branch, _ in step.transformers_
+        ]
+    joined: list[Field] = []
+    for name, branch, chosen in branches:
+        if branch == "drop" or not chosen:
+            continue
+        result = _add_steps(writer, chosen, _steps(branch))
+        if (weight := (step.transformer_weights or {}).get(name)) is not None:
+            x = writer.add("Mul", join(writer, result, np.float32), writer.constant(weight))
+            result = fields_of(Tensor(x, (len(result),)))
+        joined += result
+    return joined

@@ -20,14 +20,18 @@ OPERATORS = {
 }
 
 
-def add_networks(writer: Writer, x: str, model: Model) -> str:
+def add_networks(writer: Writer, x: str, model: Model, target: str = OUTPUT) -> str:
+    """The networks' outputs are averaged, and what any other node gives is flattened and joined."""
     outputs = []
     for network in model.networks():
         tensors, arrays = {INPUT: x}, network.arrays_by_node()
-        for node in model.graph.nodes:
+        for node in model.graph.up_to(target):
             inputs = [tensors[name] for name in node.inputs]
             tensors[node.name] = _add_node(writer, node, inputs, arrays[node.name])
-        outputs.append(tensors[OUTPUT])
+        is_map = bool(model.graph.shapes[target].sides)
+        outputs.append(_flatten(writer, tensors[target]) if is_map else tensors[target])
+    if target != OUTPUT:
+        return writer.join_columns(outputs)
     return outputs[0] if len(outputs) == 1 else writer.add("Mean", *outputs)
 
 
@@ -54,16 +58,25 @@ def _add_node(writer: Writer, node: nodes.Node, inputs: list[str], arrays: list[
             constants = map(writer.constant, arrays)
             return writer.add("BatchNormalization", x, *constants, epsilon=epsilon)
         case nodes.Flatten():
-            return writer.add("Flatten", writer.add("Transpose", x, perm=(0, 2, 3, 1)))
+            return _flatten(writer, x) if is_map else x
         case nodes.Sum():
             return writer.add("Sum", *inputs)
         case nodes.Concatenation():
             return writer.add("Concat", *inputs, axis=1)
         case nodes.PeriodicEmbedding():
             return _periodic_embedding(writer, x, node, *arrays)
+        case nodes.PiecewiseEmbedding():
+            return _piecewise_embedding(writer, x, node, *arrays)
+        case nodes.Gains():
+            gains = arrays[0][:, None, None] if is_map else arrays[0]
+            return writer.add("Mul", x, writer.constant(gains))
         case nodes.Dropout() | nodes.Augmentation():
             return x
     raise NotImplementedError(f"There is no ONNX form of {node}.")
+
+
+def _flatten(writer: Writer, x: str) -> str:
+    return writer.add("Flatten", writer.add("Transpose", x, perm=(0, 2, 3, 1)))
 
 
 def _convolution(
@@ -129,3 +142,19 @@ def _periodic_embedding(
     features = writer.add("ReduceSum", terms, writer.constant([2], np.int64), keepdims=0)
     passed_on = writer.add("Mul", x, writer.constant(all_gains))
     return writer.add("Concat", passed_on, writer.add("Flatten", features), axis=1)
+
+
+def _piecewise_embedding(
+    writer: Writer, x: str, node: nodes.PiecewiseEmbedding, increments: np.ndarray
+) -> str:
+    """With the columns first, their features are one batch of matrix products."""
+    starts, inverse_widths = (array.T[:, None] for array in node.bins)  # (columns, 1, bins)
+    chosen = writer.add("Transpose", writer.columns(x, [node.columns]), perm=(2, 0, 1))
+    shares = writer.add("Sub", chosen, writer.constant(starts))
+    shares = writer.add("Mul", shares, writer.constant(inverse_widths))
+    shares = writer.add("Clip", shares, writer.constant(0), writer.constant(1))
+    shares = writer.add("Sub", shares, writer.constant(np.clip(-starts * inverse_widths, 0, 1)))
+    increments = increments.reshape(len(increments), -1, node.n_features).transpose(1, 0, 2)
+    features = writer.add("MatMul", shares, writer.constant(increments))
+    features = writer.add("Flatten", writer.add("Transpose", features, perm=(1, 0, 2)))
+    return writer.add("Concat", x, features, axis=1)

@@ -1,0 +1,73 @@
+"""A model's inputs: one tensor `X`, or one for each column."""
+
+from collections.abc import Collection
+from math import prod
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from skdnn._data.columns.column import Column, NumpyColumn, PandasColumn
+from skdnn._data.columns.measuring import kinds_in
+from skdnn._data.columns.tables import as_frame_or_array, is_frame, open_table
+from skdnn._io.onnx.tables import Field, add_column_inputs, fields_of
+from skdnn._io.onnx.writer import Tensor, Writer
+from skdnn._training.state import Fitted
+
+
+def add_inputs_of(
+    writer: Writer, fitted: Fitted, names: Any, outputs: Collection[str]
+) -> list[Field]:
+    """Those of a network, which knows what it was fitted on."""
+    if fitted.encoder is None or fitted.encoder.holds_only_numbers:
+        return _add_whole(writer, Tensor("X", fitted.layout.given_shape))
+    return add_column_inputs(writer, range(fitted.n_features) if names is None else names, outputs)
+
+
+def add_inputs_like(writer: Writer, X: Any, first: Any, outputs: Collection[str]) -> list[Field]:
+    """Those of a pipeline that takes rows like X, and starts with the step `first`."""
+    X = X if issparse(X) else as_frame_or_array(X)
+    _check_columns(X, first)
+    if not is_frame(X) and X.dtype.kind in "biuf":
+        return _add_whole(writer, Tensor("X", X.shape[1:]))
+    if len(X.shape) == 1:  # documents
+        return _add_whole(writer, Tensor("X", (), _dtype_of(NumpyColumn(X))))
+    table = open_table(X)
+    dtypes = list(map(_dtype_of, table.columns))
+    if not is_frame(X) and set(dtypes) == {np.float32}:
+        return _add_whole(writer, Tensor("X", X.shape[1:]))
+    fields = add_column_inputs(writer, table.labels, outputs)
+    for field, dtype in zip(fields, dtypes, strict=True):
+        field.tensor.dtype = dtype
+    return fields
+
+
+def _add_whole(writer: Writer, tensor: Tensor) -> list[Field]:
+    writer.inputs[tensor.name] = tensor
+    return fields_of(tensor)
+
+
+def _check_columns(X: Any, first: Any) -> None:
+    """Steps take their columns by position, so a row of other columns would be misread."""
+    names = getattr(first, "feature_names_in_", None)
+    if names is not None and is_frame(X) and list(open_table(X).labels) != list(names):
+        raise ValueError(f"X must have the columns that the pipeline was fitted on: {list(names)}.")
+    n_features = getattr(first, "n_features_in_", None)
+    if not X.shape or not prod(X.shape) or (n_features and X.shape[1:2] != (n_features,)):
+        raise ValueError(
+            f"X must hold a row like those that the pipeline was fitted on, such as X[:1]; got "
+            f"the shape {X.shape}."
+        )
+
+
+def _dtype_of(column: Column) -> type:
+    """A row may have a gap, so the column's dtype counts for more than its values."""
+    if measures := column.measures():
+        kinds = {measures.kind}
+    else:
+        if isinstance(column, PandasColumn) and column.data.dtype.name == "category":
+            column = NumpyColumn(column.data.dtype.categories.to_numpy())
+        kinds = kinds_in(column, parses_text=False)
+    if len(kinds) != 1 or "text" in kinds:
+        return object
+    return np.float32 if "number" in kinds else np.float64

@@ -1,0 +1,133 @@
+"""One estimator in a graph: reading its columns, scaling them, its layers and its outputs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skdnn._data.classes import Classes
+from skdnn._data.layout import Layout
+from skdnn._data.scaling import SOFT_CLIP_BOUND, Scaling
+from skdnn._data.trend import Trend
+from skdnn._data.values import Values
+from skdnn._io.onnx.encodings import add_encoder
+from skdnn._io.onnx.nodes import add_networks
+from skdnn._io.onnx.tables import Field, fields_of, join
+from skdnn._io.onnx.writer import Tensor, Writer
+from skdnn._training.state import Fitted
+
+SOFT_CLIP_LIMIT = 1e9  # keeps the square finite, and is far past where the curve is flat
+
+
+def add_prediction(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> None:
+    samples, scaled = _read(writer, fields, fitted)
+    x = add_networks(writer, scaled, fitted.model)
+    match fitted.targets:
+        case Classes() as classes:
+            _add_classes(writer, x, classes)
+        case Values() as values:
+            _add_values(writer, x, samples, values)
+
+
+def add_transform(
+    writer: Writer, fields: Sequence[Field], fitted: Fitted, target: str
+) -> list[Field]:
+    _, scaled = _read(writer, fields, fitted)
+    x = add_networks(writer, scaled, fitted.model, target)
+    return fields_of(Tensor(x, (fitted.model.count_outputs(target),)))
+
+
+def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str, str]:
+    """Flat samples in float64, and what the first layer takes."""
+    fitted.model.check_finite()
+    if fitted.encoder and not fitted.encoder.holds_only_numbers:
+        x = add_encoder(writer, fields, fitted.encoder)
+    else:
+        x = join(writer, fields, np.float64)
+    if fitted.reading.takes_maps:
+        return x, _arrange_and_scale(writer, x, fitted.layout, fitted.model.scaling)
+    return x, _impute_and_scale(writer, x, fitted.model.scaling)
+
+
+def _arrange_and_scale(writer: Writer, x: str, layout: Layout, scaling: Scaling) -> str:
+    """Give maps of shape (rows, channels, height, width)."""
+    *sides, channels = layout.sample_shape
+    height, width = (1, *sides)[-2:]
+    if layout.channels_first:
+        x = writer.reshape_rows(x, channels, height, width)
+    else:
+        x = writer.reshape_rows(x, height, width, channels)
+        x = writer.add("Transpose", x, perm=(0, 3, 1, 2))
+    return _scale(writer, x, scaling, (channels, 1, 1))
+
+
+def _impute_and_scale(writer: Writer, x: str, scaling: Scaling) -> str:
+    if scaling.medians is not None:
+        missing = writer.add("IsNaN", x)
+        x = writer.add("Where", missing, writer.double(scaling.medians), x)
+    scaled = _scale(writer, x, scaling, scaling.center.shape)
+    if not len(scaling.indicated):
+        return scaled
+    indicators = writer.cast(writer.columns(missing, scaling.indicated), np.float32)
+    return writer.add("Concat", scaled, indicators, axis=1)
+
+
+def _scale(writer: Writer, x: str, scaling: Scaling, shape: tuple[int, ...]) -> str:
+    """From float64 to float32: a centre rounded first would lose the digits that vary."""
+    if scaling.center.any():
+        x = writer.add("Sub", x, writer.double(scaling.center.reshape(shape)))
+    if (scaling.scale != 1).any():
+        x = writer.add("Div", x, writer.double(scaling.scale.reshape(shape)))
+    x = writer.cast(x, np.float32)
+    if not scaling.soft_clip:
+        return x
+    x = writer.add("Clip", x, writer.constant(-SOFT_CLIP_LIMIT), writer.constant(SOFT_CLIP_LIMIT))
+    square = writer.add("Mul", writer.add("Mul", x, x), writer.constant(SOFT_CLIP_BOUND**-2))
+    return writer.add("Div", x, writer.add("Sqrt", writer.add("Add", square, writer.constant(1))))
+
+
+def _add_classes(writer: Writer, logits: str, targets: Classes) -> None:
+    classes = _plain_labels(targets.classes)
+    is_softmax = targets.activation == "softmax"
+    if not is_softmax and targets.n_outputs > 1:
+        present = writer.cast(writer.add("Greater", logits, writer.constant(0)), np.int64)
+        writer.add_output("label", present, classes.shape, np.int64)
+        writer.add_output("probabilities", writer.add("Sigmoid", logits), classes.shape)
+        return
+    if not is_softmax:  # one logistic output is a softmax whose first logit is zero
+        logits = writer.add("Pad", logits, writer.constant([0, 1, 0, 0], np.int64))
+    chosen = writer.add("ArgMax", logits, axis=1, keepdims=0)
+    labels = writer.add("Gather", writer.constant(classes, classes.dtype), chosen)
+    writer.add_output("label", labels, (), classes.dtype)
+    writer.add_output("probabilities", writer.add("Softmax", logits, axis=1), classes.shape)
+
+
+def _plain_labels(classes: np.ndarray) -> np.ndarray:
+    """The labels as bool, int64 (uint64 if they need it), float64 or string objects."""
+    labels = np.array(classes.tolist())
+    if labels.dtype.kind in "US":
+        return labels.astype(object)
+    if classes.dtype.kind == "u" and labels.dtype.kind != "i":
+        return classes.astype(np.uint64)
+    if classes.dtype.kind in "mM" or labels.dtype.kind not in "biuf":
+        raise TypeError(f"ONNX has no type for labels such as {classes[-1]!r}.")
+    return labels
+
+
+def _add_values(writer: Writer, x: str, samples: str, targets: Values) -> None:
+    if targets.activation == "exp":
+        x = writer.add("Exp", x)
+    x = writer.add("Mul", writer.cast(x, np.float64), writer.double(targets.spread))
+    x = writer.add("Add", x, writer.double(targets.center))
+    if targets.trend:
+        x = writer.add("Add", x, _trend(writer, samples, targets.trend))
+    x = writer.cast(x, np.float32)
+    if targets.goal.levels:
+        x = writer.sort_rows(x, targets.n_outputs)
+    writer.add_output("variable", x, (targets.n_outputs,))
+
+
+def _trend(writer: Writer, samples: str, trend: Trend) -> str:
+    offsets = writer.add("Sub", samples, writer.double(trend.center))
+    is_near = writer.add("LessOrEqual", writer.add("Abs", offsets), writer.double(trend.reach))
+    offsets = writer.add("Where", is_near, offsets, writer.double(0))
+    return writer.add("MatMul", offsets, writer.double(trend.slopes.T))

@@ -1,0 +1,71 @@
+"""A table in a graph is a list of columns, since one tensor cannot hold both text and numbers."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import groupby
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from skdnn._io.onnx.writer import Tensor, Writer
+
+# Runtimes take names as C strings of UTF-8.
+UNWRITABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Field(NamedTuple):
+    """One column of a tensor of shape (rows, columns)."""
+
+    tensor: Tensor
+    position: int
+
+    @property
+    def is_text(self) -> bool:
+        return np.dtype(self.tensor.dtype).kind == "O"
+
+
+def fields_of(tensor: Tensor) -> list[Field]:
+    return [Field(tensor, position) for position in range(prod(tensor.row_shape))]
+
+
+def join(writer: Writer, fields: Sequence[Field], dtype: DTypeLike) -> str:
+    """The columns as one tensor."""
+    parts = []
+    for tensor, run in groupby(fields, lambda field: field.tensor):
+        tensor.is_open = False
+        x, positions = tensor.name, [field.position for field in run]
+        if len(tensor.row_shape) != 1:
+            x = writer.add("Flatten", x)
+        if positions != list(range(prod(tensor.row_shape))):
+            x = writer.columns(x, positions)
+        parts.append(x if np.dtype(tensor.dtype) == dtype else writer.cast(x, dtype))
+    return writer.join_columns(parts)
+
+
+def add_column_inputs(
+    writer: Writer, labels: Sequence[Any], outputs: Collection[str]
+) -> list[Field]:
+    """An input for each column, whose type is left open."""
+    for name in _name_inputs(labels, outputs):
+        writer.inputs[name] = Tensor(name, (1,), is_open=True)
+    return [Field(tensor, 0) for tensor in writer.inputs.values()]
+
+
+def _name_inputs(labels: Sequence[Any], outputs: Collection[str]) -> list[str]:
+    """A label that can be a name keeps it, whatever the other columns are called."""
+    texts = [str(label) if isinstance(label, str) else "" for label in labels]
+    taken, names = {*texts, *outputs}, []
+    unclaimed = {text for text in texts if text and not UNWRITABLE.search(text)} - {*outputs}
+    for position, text in enumerate(texts):
+        name = text
+        if text in unclaimed:
+            unclaimed.remove(text)
+        else:
+            name = UNWRITABLE.sub("_", text) or f"x{position}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        names.append(name)
+    return names
