@@ -158,8 +158,9 @@ def random_case(seed):
     options = {"outputs": one_of(2, 3, 17), "seed": seed}
     if kind in ("table", "sparse"):
         shape, n_rows = (one_of(2, 3, 6, 16, 17, 40),), one_of(9, 23, 67, 130)
-        if kind == "table" and author.random() < 0.2:
-            options["embedded_columns"] = (0, shape[0] - 1)
+        if kind == "table" and author.random() < 0.5:
+            options |= {"embedded_columns": (0, shape[0] - 1), "bins": one_of(0, 0, 1, 5, 48)}
+        options["input_gains"] = author.random() < 0.25
     else:
         sides = [author.randint(1, 30)] if kind == "signal" else author.choices(range(1, 9), k=2)
         shape, n_rows = (*sides, one_of(1, 2, 3, 4, 16, 17)), one_of(7, 11, 35)
@@ -169,7 +170,13 @@ def random_case(seed):
             start = start if shape_after(start, shape) else []
         if author.random() < 0.25:
             options |= {"random_shift": one_of(0, 2), "random_flip": one_of(False, True)}
-    rest = author.path(shape_after(start, shape), author.randint(1, 3 if start else 5))
+    if not start:  # chance seldom begins with these
+        start = {1: [Concatenate([[], [Dense(3)]])], 2: [BatchNorm()]}.get(seed % 25, [])
+    front = {name: options[name] for name in ("embedded_columns", "bins") if name in options}
+    embedded = harness.graph_of(shape, 1, (), "relu", **front).nodes[0].output.lengths
+    rest = author.path(
+        shape_after(start, embedded if front else shape), author.randint(1, 3 if start else 5)
+    )
     options["layers"] = (*start, *rest)
     options["scaling"] = random_scaling(one_of(None, "standard"), shape[-1], kind != "sparse")
     return Case(shape, options, n_rows, kind == "sparse")

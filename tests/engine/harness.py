@@ -14,7 +14,7 @@ from skdnn._engine.kernels.contracts import LossKind
 from skdnn._graph.architecture import Architecture
 from skdnn._graph.assembly import build_graph
 from skdnn._graph.graph import OUTPUT
-from skdnn._graph.nodes import PeriodicEmbedding
+from skdnn._graph.nodes import PeriodicEmbedding, PiecewiseEmbedding
 from skdnn._graph.shapes import Shape
 from skdnn._plan.model import Model
 from skdnn._plan.prediction import predict
@@ -55,11 +55,25 @@ def at_the_start(estimator, *data):
     return clone(estimator).set_params(learning_rate_init=1e-30, max_iter=1).fit(*data)
 
 
-def graph_of(shape, outputs, hidden, activation, embedded_columns=(), waves=(8, 3), **more):
-    """`more` are an `Architecture`'s fields. `waves` are the frequencies and features embedded."""
+def random_edges(n_columns, n_bins):
+    """The first column has all the bins, and the others any number. Some lie to one side of 0."""
+    rng = np.random.default_rng(4)
+    counts = [n_bins, *rng.integers(1, n_bins + 1, n_columns - 1)]
+    edges = [rng.uniform(-3, 0.5) + np.cumsum(rng.uniform(0.3, 6, n + 1)) / (n + 1) for n in counts]
+    return tuple(tuple(x.astype(np.float32).tolist()) for x in edges)
+
+
+def graph_of(shape, outputs, hidden, activation, embedded_columns=(), waves=(8, 3), bins=0, **more):
+    """`more` are an `Architecture`'s fields.
+
+    The embedding is piecewise if it has `bins`, and else has `waves` frequencies and features.
+    """
     sizes = {"columns": embedded_columns, "n_frequencies": waves[0], "n_features": waves[1]}
     architecture = Architecture(hidden_layer_sizes=hidden, activation=activation, **more)
     embedding = (PeriodicEmbedding, sizes) if embedded_columns else None
+    if embedded_columns and bins:
+        edges = random_edges(len(embedded_columns), bins)
+        embedding = PiecewiseEmbedding, {"columns": embedded_columns, "edges": edges}
     return build_graph(architecture, Shape.of(shape), outputs, embedding)
 
 
@@ -95,6 +109,9 @@ def random_examples(model, X, objective=LOG_LOSS, weighted=False):
         targets = rng.integers(n_outputs, size=(n_rows, 1))
     elif kind.startswith("LOGISTIC"):
         targets = rng.integers(2, size=shape)
+    elif kind in ("GAMMA", "TWEEDIE"):
+        has_zeros = kind == "TWEEDIE" and objective.power < 2
+        targets = rng.gamma(2, size=shape) * (rng.random(shape) > 0.3 * has_zeros)
     else:
         targets = rng.poisson(1.5, shape) if kind == "POISSON" else rng.normal(0, 1.5, shape)
     weights = rng.uniform(0.1, 2, n_rows).astype(np.float32) if weighted else None

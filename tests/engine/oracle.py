@@ -204,7 +204,7 @@ def augmentation(layer, x, *, noise=()):
     return y, lambda dy: (0, [])
 
 
-def embedding(layer, x, gains, frequencies, phases, weights):
+def periodic_embedding(layer, x, gains, frequencies, phases, weights):
     x, columns = x[:, 0, 0], list(layer.columns)
     chosen = x[:, None, columns]
     angles = 2 * np.pi * frequencies * chosen + phases
@@ -226,6 +226,31 @@ def embedding(layer, x, gains, frequencies, phases, weights):
     return np.hstack([passed, features.reshape(len(x), -1)])[:, None, None], backward
 
 
+def shares_below(x, edges, n_bins):
+    """How much of each bin lies below each value. A bin of no width is a step."""
+    shares = np.clip((x[:, None] - edges[:-1]) / np.maximum(np.diff(edges), 1e-30), 0, 1)
+    return np.pad(shares, ((0, 0), (0, n_bins - shares.shape[1])))
+
+
+def piecewise_embedding(layer, x, increments):
+    x, n_bins = x[:, 0, 0], len(increments)
+    shares = [
+        shares_below(x[:, column], edges, n_bins) - shares_below(np.zeros(1), edges, n_bins)
+        for column, edges in zip(layer.columns, layer.edges, strict=True)
+    ]
+    features = np.einsum("jnb,bje->nje", shares, increments.reshape(n_bins, len(shares), -1))
+
+    def backward(dy):
+        d_features = dy[:, 0, 0, x.shape[1] :].reshape(features.shape)
+        return 0, [np.einsum("jnb,nje->bje", shares, d_features).reshape(increments.shape)]
+
+    return np.hstack([x, features.reshape(len(x), -1)])[:, None, None], backward
+
+
+def gains(layer, x, factors):
+    return x * factors, lambda dy: (dy * factors, [(dy * x).sum(OVER_PIXELS)])
+
+
 FUNCTIONS = {
     nodes.Dense: dense,
     nodes.Convolution: convolution,
@@ -236,14 +261,16 @@ FUNCTIONS = {
     nodes.Dropout: dropout,
     nodes.Flatten: flatten,
     nodes.Augmentation: augmentation,
-    nodes.PeriodicEmbedding: embedding,
+    nodes.PeriodicEmbedding: periodic_embedding,
+    nodes.PiecewiseEmbedding: piecewise_embedding,
+    nodes.Gains: gains,
     nodes.GlobalPooling: global_pooling,
     nodes.Sum: add,
     nodes.Concatenation: concatenate,
 }
 
 
-def loss(kind, z, targets, smoothing=0.0):
+def loss(kind, z, targets, smoothing=0.0, power=1.5, levels=(0.5,)):
     """Each row's loss, and its gradient. `kind` is the name of a `LossKind`."""
     t = targets.astype(np.float64)
     if kind.startswith("SOFTMAX"):
@@ -261,8 +288,23 @@ def loss(kind, z, targets, smoothing=0.0):
         return special.huber(1.0, z - t).sum(1), np.clip(z - t, -1, 1)
     if kind == "POISSON":
         return (special.xlogy(t, t) - t * z - t + np.exp(z)).sum(1), np.exp(z) - t
+    if kind == "GAMMA":
+        return (z - np.log(t) + t / np.exp(z) - 1).sum(1), 1 - t / np.exp(z)
+    if kind == "TWEEDIE":
+        mean, a, b = np.exp(z), 1 - power, 2 - power
+        return (t**b / (a * b) - t * mean**a / a + mean**b / b).sum(1), (mean - t) * mean**a
+    if kind == "ABSOLUTE_ERROR":
+        return np.abs(z - t).sum(1), np.sign(z - t)
+    if kind == "QUANTILE":
+        slope = (z > t) * (1 - np.array(levels)) - (z < t) * np.array(levels)
+        return (slope * (z - t)).sum(1), slope
     assert kind == "SQUARED_ERROR", f"The oracle lacks {kind}."
     return ((z - t) ** 2).sum(1) / 2, z - t
+
+
+def loss_under(objective, z, targets):
+    settings = objective.label_smoothing, objective.power, objective.levels
+    return loss(objective.kind.name, z, targets, *settings)
 
 
 def arrays_of(model, buffer=None):
@@ -300,7 +342,7 @@ def differentiate(model, arrays, X, targets, objective, training, disturb=None):
     """The mean weighted loss of one batch, without a penalty, and its gradients."""
     values, backwards = forward(model, arrays, X, training, disturb)
     logits = values[OUTPUT][:, 0, 0]
-    losses, dz = loss(objective.kind.name, logits, targets, objective.label_smoothing)
+    losses, dz = loss_under(objective, logits, targets)
     shares = training.weights / len(logits)
     incoming, gradients = {OUTPUT: (shares[:, None] * dz)[:, None, None]}, {}
     for node in reversed(model.graph.nodes):

@@ -14,15 +14,19 @@ from tests.engine.graphs import SEEDS, random_case
 from tests.engine.noise import planned_layers
 
 
+def check(case, seed):
+    model = case.model(seed=seed)
+    examples = harness.random_examples(model, case.rows(), weighted=seed % 2)
+    harness.check_outputs(model, examples.X, *model.graph.shapes)
+    harness.check_gradients(model, examples)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-def test_outputs_at_every_node_and_gradients_match_the_oracle(seed):
-    case = random_case(seed)
-    for name in harness.INSTRUCTION_SETS:
-        with harness.using(name):
-            model = case.model()
-        examples = harness.random_examples(model, case.rows(), weighted=seed % 2)
-        harness.check_outputs(model, examples.X, *model.graph.shapes)
-        harness.check_gradients(model, examples)
+def test_outputs_at_every_node_and_gradients_match_the_oracle(seed, instruction_set):
+    try:
+        check(random_case(seed), seed)
+    except harness.IllConditioned:  # these weights can show nothing, so others must decide
+        check(random_case(seed), seed + 1000)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -93,6 +97,7 @@ def test_the_graphs_have_a_little_of_everything():
     wanted = [
         *("WinogradConvolution", "NarrowDense", "SparseDense", "SparseReader", "Maxout", "Border"),
         *("Dropout", "RandomRectifier", "PReLU", "Augmentation", "PeriodicEmbedding", "Fork"),
+        *("PiecewiseEmbedding", "Gains"),
         *("an empty path", "one input twice", "nested", "past its reach", "causal"),
         *("padded max", "padded average", "padded sum", "padded l2"),
     ]

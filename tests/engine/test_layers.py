@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from skdnn._engine.kernels.contracts import LossKind
+from skdnn._engine.team import Team
 from skdnn._graph.activations import ACTIVATIONS
 from skdnn._plan.prediction import predict
-from skdnn._plan.training import Objective, training_run
+from skdnn._plan.training import LossMeter, Objective, training_run
 from tests.engine import harness, oracle
 from tests.engine.harness import POOLINGS, check, random_examples, random_model, random_rows
 
@@ -161,11 +162,70 @@ def test_periodic_embedding(inputs, columns, frequencies, features, hidden):
     check(random_model((inputs,), 2, hidden, **sizes), 37)
 
 
+@pytest.mark.parametrize(
+    ("inputs", "columns", "bins"),
+    [(1, (0,), 1), (7, (6, 1, 2), 48), (19, range(17), 5), (131, range(2, 130), 17)],
+)
+@pytest.mark.parametrize("hidden", [(), (9,)])
+@pytest.mark.parametrize("gains", [False, True])
+def test_piecewise_embedding(inputs, columns, bins, hidden, gains):
+    front = {"embedded_columns": tuple(columns), "bins": bins, "input_gains": gains}
+    check(random_model((inputs,), 2, hidden, **front), 37)
+
+
+def test_piecewise_embedding_on_its_edges_far_outside_them_and_in_chunks(monkeypatch):
+    edges = ((-1.0, 0.0, 0.5, 2.0), (0.5, 0.5), (0.5, 0.5 + 2**-20, 2.0))
+    monkeypatch.setattr(harness, "random_edges", lambda *_: edges)
+    model = random_model((3,), 2, (9,), embedded_columns=(0, 1, 2), bins=3)
+    X = np.random.default_rng(0).choice(np.float32([-30, -1, 0, 0.5, 2, 30]), (1100, 3))
+    harness.check_outputs(model, X, "embedding")
+    check(model, X)
+
+
+@pytest.mark.parametrize(("inputs", "n_rows"), [(1, 1), (16, 5), (37, 600)])
+def test_gains(inputs, n_rows):
+    check(random_model((inputs,), 2, (9,), input_gains=True), n_rows, weighted=True)
+
+
 @pytest.mark.parametrize("kind", LossKind, ids=lambda kind: kind.name)
 def test_loss(kind):
     for n_rows, outputs, smoothing in [(1, 1, 0.0), (17, 2, 0.1), (37, 17, 0.0), (5, 128, 0.2)]:
         model = random_model((4,), outputs, (18,))
         check(model, n_rows, Objective(kind, smoothing), weighted=True)
+
+
+@pytest.mark.parametrize("power", [1.1, 1.9, 2.5, 4.0])
+def test_tweedie_s_power(power):
+    check(random_model((4,), 3, (18,)), 37, Objective(LossKind.TWEEDIE, power=power))
+
+
+@pytest.mark.parametrize("levels", [(0.9,), tuple(np.linspace(0.02, 0.9, 19))], ids=len)
+def test_one_quantile_for_all_outputs_or_one_for_each(levels):
+    check(random_model((4,), 19, (18,)), 37, Objective(LossKind.QUANTILE, levels=levels))
+
+
+@pytest.mark.parametrize("kind", [LossKind.ABSOLUTE_ERROR, LossKind.QUANTILE], ids=str)
+def test_an_exact_prediction_has_no_gradient(kind):
+    model = random_model((4,), 2)
+    model.views()["coefs"][0][:] = 0
+    examples = random_examples(model, 5, Objective(kind))
+    examples.targets[:] = model.views()["intercepts"][0]
+    loss, gradient = harness.engine_gradient(model, examples, Objective(kind))
+    assert loss == 0 and not gradient.any()
+
+
+@pytest.mark.parametrize("kind", list(LossKind)[:4], ids=lambda kind: kind.name)
+@pytest.mark.parametrize("n_networks", [1, 3])
+def test_the_mean_loss_at_each_scale_of_the_logits(kind, n_networks):
+    model, objective = random_model((4,), 5, (9,), n_networks=n_networks), Objective(kind, 0.1)
+    examples = random_examples(model, 250, objective, weighted=True)
+    rows, scales = np.arange(249, 0, -2), np.array([0.3, 1, 2.5, 1])
+    outputs = [oracle.forward(x, oracle.arrays_of(x), examples.X)[0] for x in model.networks()]
+    logits = np.mean([values["output"][:, 0, 0] for values in outputs], axis=0)
+    losses = [oracle.loss_under(objective, x * logits, examples.targets)[0] for x in scales]
+    with Team(2) as team:
+        actual = LossMeter(model, replace(examples, rows=rows), objective, team).measure(scales)
+    np.testing.assert_allclose(actual, (examples.weights * losses)[:, rows].mean(1), rtol=1e-5)
 
 
 @pytest.mark.parametrize("kind", list(LossKind)[:4], ids=lambda kind: kind.name)

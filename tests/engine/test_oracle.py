@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import mean_tweedie_deviance
 
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._graph.activations import ACTIVATIONS
@@ -72,8 +73,17 @@ def test_batch_norm(n_rows):
     assert_differences_agree(random_model((5,), 3, (4, 3), batch_norm=True), n_rows=n_rows)
 
 
-def test_embedding():
-    assert_differences_agree(random_model((5,), 3, (4,), embedded_columns=(0, 2, 3)))
+@pytest.mark.parametrize("bins", [0, 6])
+def test_embedding_and_gains(bins):
+    front = {"embedded_columns": (0, 2, 3), "bins": bins, "input_gains": True}
+    assert_differences_agree(random_model((5,), 3, (4,), **front))
+
+
+@pytest.mark.parametrize(("kind", "power"), [("GAMMA", 2), ("TWEEDIE", 1.3), ("TWEEDIE", 3)])
+def test_a_loss_is_half_of_scikit_learn_s_deviance(kind, power):
+    z, targets = np.random.default_rng(0).uniform(0.1, 2, (2, 9, 1))
+    expected = mean_tweedie_deviance(targets, np.exp(z), power=power) / 2
+    assert oracle.loss(kind, z, targets, power=power)[0].mean() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("fault", [1.001, np.nan])

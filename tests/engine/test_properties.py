@@ -85,9 +85,11 @@ def draw_table(draw, seed):
     options = {
         "shape": (X.shape[1] + len(indicated or ()),),
         "scaling": random_scaling(draw(SCALINGS), X.shape[1], not is_sparse, indicated),
+        "input_gains": draw(st.booleans()),
     }
     if is_sparse:
         return sparse.csr_matrix(np.where(X < 1, 0, X.astype(float))), options
+    options["bins"] = draw(one_of(0, 0, 3, 48))
     options["embedded_columns"] = tuple(sorted(draw(st.sets(columns, max_size=20))))
     return LAYOUTS[draw(one_of(*LAYOUTS))](X), options
 
@@ -110,7 +112,7 @@ def test_a_random_network_matches_the_oracle_or_is_refused(data, name, common, o
         assert "kernel_size" in str(error) and "larger than its" in str(error)
         event("refused")
         return
-    if objective.kind == LossKind.POISSON:  # it would overflow on the outputs of a deep stack
+    if objective.kind.name in ("POISSON", "GAMMA", "TWEEDIE"):  # a deep stack's outputs overflow
         model.views()["coefs"][-1] /= max(1, largest_output(model, X) / 3)
     try:
         harness.check(model, X, objective, weighted)

@@ -3,15 +3,19 @@
 import numpy as np
 import pytest
 
-from skdnn import DNNClassifier
+from skdnn import CNNClassifier, DNNClassifier
+from skdnn._plan import lowering
 from skdnn._plan.training import Examples
+from skdnn._training.schedules import average_shares
 from tests.engine import harness, oracle
+from tests.engine.muon import INVERSION_GAP, Muon
 
 EPOCHS, BATCHES = 5, 4
 SETTINGS = harness.TEXTBOOK | {
     "hidden_layer_sizes": (17,),
     "activation": "tanh",
-    "embedding": None,
+    "average_weights": False,
+    "weight_decay": 0.0,
     "batch_size": 8,
     "max_iter": EPOCHS,
     "shuffle": False,
@@ -26,7 +30,7 @@ SOLVERS = ("sgd", "adam", "rmsprop", "adagrad")
 
 
 def rate_at(p, step, n_rows):
-    epoch, progress = step // BATCHES, step / (EPOCHS * BATCHES)
+    epoch, progress = step // BATCHES, step / (p.max_iter * BATCHES)
     rise, fall = progress / 0.25, (progress - 0.25) / 0.75
     multiples = {
         "constant": 1,
@@ -49,42 +53,67 @@ def solve(p, rate, step, gradient, first, second):
         second += gradient**2
     else:
         second[:] = p.beta_2 * second + (1 - p.beta_2) * gradient**2
-    if p.solver == "adam":
+    if p.solver in ("adam", "muon"):
         gradient = first[:] = p.beta_1 * first + (1 - p.beta_1) * gradient
         rate *= np.sqrt(1 - p.beta_2 ** (step + 1)) / (1 - p.beta_1 ** (step + 1))
     size = rate / (np.sqrt(second) + p.epsilon)
     return size * gradient, size
 
 
+def is_whitened(p, name, w):
+    side = min(w.size // w.shape[-1], w.shape[-1])
+    is_hidden = name.startswith("coefs") and name != "coefs of output"
+    return p.solver == "muon" and is_hidden and 1 < side <= lowering.LONGEST_WHITENED_SIDE
+
+
+def share_at(p, step):
+    """Without averaging, the last weights are all that counts."""
+    if not p.average_weights:
+        return 1
+    return average_shares(step // BATCHES, p.max_iter, BATCHES)[step % BATCHES]
+
+
 def follow(p, model, X, y, weights):
     """The arrays and the loss curve that the estimator `p` should reach from `model`."""
     share = {"l1": 1, "elasticnet": p.l1_ratio}.get(p.penalty, 0)
     l1, l2 = (p.alpha * share, p.alpha * (1 - share)) if p.penalty else (0, 0)
-    arrays, curve = oracle.arrays_of(model), np.zeros(EPOCHS)
+    arrays, curve = oracle.arrays_of(model), np.zeros(p.max_iter)
     values = harness.trained(model, arrays)
     traits = harness.trained(model, {node.name: node.arrays for node in model.graph.nodes})
     moments = {name: np.zeros((2, *w.shape)) for name, w in values.items()}
-    for step in range(EPOCHS * BATCHES):
+    muons = {name: Muon(p) for name, w in values.items() if is_whitened(p, name, w)}
+    averages = {name: w.copy() for name, w in values.items()}
+    for step in range(p.max_iter * BATCHES):
         rows = np.arange(len(X))[step % BATCHES * p.batch_size :][: p.batch_size]
         batch = Examples(X, y[:, None], weights / weights.mean(), rows)
         loss, gradients, _ = harness.oracle_step(model, arrays, batch, step=step)
         rate = rate_at(p, step, len(X))
         for name, gradient in harness.trained(model, gradients).items():
-            w, penalised = values[name], name.startswith(("coefs", "embedding_weights"))
+            w, penalised = (
+                values[name],
+                name.startswith(("coefs", "embedding_weights", "embedding_inc")),
+            )
             loss += penalised * (l1 * np.abs(w).sum() + l2 / 2 * (w**2).sum())
             gradient = gradient + penalised * l2 * w
             fall, size = solve(p, rate * traits[name].rate_factor, step, gradient, *moments[name])
+            if name in muons:
+                fall = rate * muons[name].direction(gradient)
             w[:] = w * (1 - penalised * rate * p.weight_decay) - fall
             w[:] = np.sign(w) * np.maximum(np.abs(w) - penalised * size * l1, 0)
+            averages[name] += share_at(p, step) * (w - averages[name])
         curve[step // BATCHES] += loss * len(rows) / len(X)
-    return values, curve
+    return averages, curve
 
 
 def assert_follows(n_rows=29, n_columns=5, **params):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(n_rows, n_columns)), np.arange(n_rows) % 3
     weights = rng.uniform(0.2, 3, n_rows)
-    network = DNNClassifier(**SETTINGS | params)
+    if "filters" in params:
+        X = X.reshape(n_rows, 3, -1, 2)
+        network = CNNClassifier(**SETTINGS | {"head": "fc", "random_shift": 0} | params)
+    else:
+        network = DNNClassifier(**SETTINGS | {"embedding": None} | params)
     start = harness.at_the_start(network, X, y, weights)
     expected, curve = follow(network, start._current().model, X, y, weights)
 
@@ -143,3 +172,55 @@ def test_a_batch_of_several_chunks_takes_one_step():
 
 def test_weights_of_several_tiles():
     assert_follows(n_columns=401, hidden_layer_sizes=(131,), solver="sgd", alpha=0.01)
+
+
+def test_the_piecewise_embedding_is_penalised_and_the_gains_are_not():
+    front = {"embedding": "piecewise", "input_gains": True}
+    assert_follows(solver="sgd", penalty="elasticnet", alpha=0.1, weight_decay=0.5, **front)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"hidden_layer_sizes": (17, 17, 3)},  # wide, square and tall matrices
+        {"hidden_layer_sizes": (1, 4)},  # a vector is left to Adam
+        {"alpha": 0.1, "weight_decay": 0.5, "learning_rate": "one_cycle"},
+        {"nesterovs_momentum": False},
+        {"embedding": "piecewise", "input_gains": True, "average_weights": True},
+        {"n_columns": 24, "filters": (5, 3), "kernel_size": 2, "pooling": None},
+    ],
+    ids=str,
+)
+def test_muon(params, instruction_set):
+    assert_follows(solver="muon", **params)
+
+
+def test_muon_renews_its_root_late_in_a_long_fit():
+    assert_follows(solver="muon", max_iter=INVERSION_GAP // BATCHES + 2, learning_rate_init=0.003)
+
+
+def test_muon_whitens_a_batch_of_several_chunks_and_a_matrix_of_several_tiles():
+    assert_follows(solver="muon", n_rows=4001, batch_size=1100)
+    assert_follows(solver="muon", n_columns=401, hidden_layer_sizes=(131,), learning_rate_init=1e-3)
+
+
+def test_muon_leaves_a_large_matrix_to_adam(monkeypatch):
+    monkeypatch.setattr(lowering, "LONGEST_WHITENED_SIDE", 5)
+    assert_follows(solver="muon", hidden_layer_sizes=(6, 6))
+
+
+@pytest.mark.parametrize("solver", ["sgd", "adam"])
+def test_the_average_is_kept_and_training_goes_on_from_the_last_weights(solver, instruction_set):
+    settings = {"solver": solver, "max_iter": 30, "learning_rate_init": 0.005, "alpha": 0.01}
+    averaged = assert_follows(average_weights=True, **settings)
+    last = assert_follows(**settings)
+    assert averaged.loss_curve_ == last.loss_curve_
+    assert np.abs(averaged.coefs_[0] - last.coefs_[0]).max() > 1e-3
+
+
+@pytest.mark.parametrize(("n_epochs", "n_steps"), [(1, 1), (3, 7), (40, 32), (5, 1001)])
+def test_the_average_forgets_the_initial_weights_and_covers_the_end(n_epochs, n_steps):
+    shares = np.concatenate([average_shares(i, n_epochs, n_steps) for i in range(n_epochs)])
+    parts = shares * np.cumprod(np.r_[1, 1 - shares[:0:-1]])[::-1]  # of each step, in the end
+    assert parts.min() >= 0 and parts.sum() == pytest.approx(1)
+    assert parts[-1] > 0 and parts[: len(parts) // 2].sum() < 0.1

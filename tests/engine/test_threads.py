@@ -5,11 +5,13 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from scipy import sparse
 
+from skdnn import CNNClassifier, DNNClassifier
 from skdnn._engine.kernels.contracts import SolverKind
 from skdnn._engine.memory import zeros
 from skdnn._engine.predictor import Link
@@ -22,6 +24,7 @@ from tests.engine.graphs import SEEDS, random_case
 from tests.engine.harness import (
     INSTRUCTION_SETS,
     LOG_LOSS,
+    TEXTBOOK,
     random_examples,
     random_model,
     random_rows,
@@ -30,12 +33,14 @@ from tests.engine.harness import (
 
 NOISY = {"dropout": 0.2, "batch_norm": True}
 AUGMENTED = {"random_shift": 1, "random_flip": True}
+PIECEWISE = {"embedded_columns": tuple(range(50)), "bins": 48, "input_gains": True}
 # A sample's shape, hidden layers, activation, further options and the batch size.
 NETWORKS = {
     "dense": ((131,), (301, 257), "rrelu", NOISY, 101),
     "few rows": ((523,), (1031, 521), "prelu", NOISY, 3),
     "chunks": ((67,), (211, 97), "relu", {"dropout": 0.2}, 1100),
     "embedding": ((53,), (401,), "maxout", NOISY | {"embedded_columns": tuple(range(50))}, 67),
+    "piecewise": ((53,), (401,), "relu", NOISY | PIECEWISE, 67),
     "sparse": ((1009,), (203, 33), "relu", NOISY, 67),
     "images": ((12, 16, 3), (33,), "prelu", NOISY | AUGMENTED | {"filters": (35, 33)}, 43),
     "winograd": ((6, 16, 1), (), "relu", {"filters": (35,), "convs_per_stage": 2}, 43),
@@ -114,6 +119,40 @@ def test_a_random_graph_gives_the_same_bits_on_any_team(seed, monkeypatch):
             np.testing.assert_array_equal(actual, expected)
     assert [n_threads for n_threads, _ in capacities] == [1, 2, 5]
     assert all(n_shards > 1 for _, n_shards in capacities)
+
+
+BAG = {"n_networks": 5, "early_stopping": True, "validation_fraction": 0.2, "dropout": 0.1}
+FITS = {
+    "bag": BAG | {"embedding": "piecewise", "input_gains": True, "calibrate": True},
+    "normalised bag": BAG | {"batch_norm": True, "solver": "adam"},
+    "sparse bag": BAG,
+    "bag of CNNs": BAG | {"n_networks": 2, "filters": (8, 8), "input_shape": (4, 4)},
+    "one network": {"hidden_layer_sizes": (33, 17, 40)},
+}
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_bags_muon_and_averages_give_the_same_bits_on_any_team(name, instruction_set, monkeypatch):
+    X, y = np.random.default_rng(0).normal(size=(150, 16)), np.arange(150) % 3
+    X = sparse.csr_matrix(X * (X > 0)) if name == "sparse bag" else X
+    kind = CNNClassifier if "filters" in FITS[name] else DNNClassifier
+    params = TEXTBOOK | {"solver": "muon", "average_weights": True, "random_state": 0}
+    params |= {"hidden_layer_sizes": (17, 9), "batch_size": 32, "max_iter": 3} | FITS[name]
+    sizes, results = [], []
+
+    @contextmanager
+    def recording(*arguments):
+        with threads.team_for(*arguments) as team:
+            sizes.append(team.size)
+            yield team
+
+    monkeypatch.setattr(training, "WORK_PER_THREAD", 1)
+    monkeypatch.setattr(training, "team_for", recording)
+    for n_threads in (1, 2, 5):
+        fitted = kind(**params, n_threads=n_threads).fit(X, y)._current()
+        results.append((fitted.model.buffer, fitted.solver.moments, vars(fitted.history)))
+    assert sizes == [1, 2, 5]
+    np.testing.assert_equal(results[1:], results[:1] * 2)
 
 
 @pytest.mark.parametrize("name", ["dense", "chunks", "winograd"])
