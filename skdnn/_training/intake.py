@@ -33,6 +33,8 @@ class Intake:
         if len(y) == 0:  # then it is X that scikit-learn's message names
             samples.check_samples(X, self.reading, None)
             _check_lengths(X, y, "")
+        if getattr(X, "shape", ()):  # a y that was cut short may lack classes too
+            _check_lengths(X, y, "")
         if earlier:
             self.targets = replace(earlier.targets, goal=self.goal)
             self.targets.check_classes(job.classes)

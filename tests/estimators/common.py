@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,12 @@ def small(kind=DNNClassifier, **params):
     return kind(**(_SMALL_CNN if is_cnn(kind) else _SMALL_DNN) | params)
 
 
+def strict(kind=DNNClassifier, **params):
+    """A small network that takes nothing but numbers, as a CNN always does."""
+    refusals = {} if is_cnn(kind) else {"missing_values": "error", "categorical_features": None}
+    return small(kind, **refusals | params)
+
+
 def automatic(kind=DNNClassifier, **params):
     """The defaults, but for a few epochs."""
     return kind(**{"max_iter": 2, "tol": None, "random_state": 0} | params)
@@ -60,6 +67,25 @@ def data(kind=DNNClassifier, n_rows=60, n_classes=3, shape=None, seed=0):
     if is_classifier(kind()):
         y = y.argsort().argsort() * n_classes // n_rows
     return X, y
+
+
+def messy_frame(library, kind=DNNClassifier, n_rows=200, seed=0):
+    """Numbers, text, booleans and dates with gaps, and targets that follow from three columns."""
+    rng = np.random.default_rng(seed)
+    size, colour, town = rng.normal(size=n_rows), *rng.integers([[3], [12]], size=(2, n_rows))
+    gaps = rng.random((3, n_rows)) < 0.1
+    days = rng.integers(700, size=n_rows).tolist()
+    columns = {
+        "size": np.where(gaps[0], None, size),
+        "colour": np.array(["red", "green", "blue"])[colour],
+        "town": np.where(gaps[1], None, [f"town {number}" for number in town]),
+        "member": rng.random(n_rows) < 0.5,
+        "visits": rng.integers(9, size=n_rows),
+        "joined": np.where(gaps[2], None, [datetime(2020, 1, 1) + timedelta(x) for x in days]),
+    }
+    frame = pytest.importorskip(library).DataFrame({k: x.tolist() for k, x in columns.items()})
+    y = size * ~gaps[0] + 2 * (colour == 0) + 2 * (town % 2) * ~gaps[1]
+    return frame, (y > 1.5).astype(int) if is_classifier(kind()) else y
 
 
 def with_value(array, index, value):

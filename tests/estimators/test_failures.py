@@ -14,6 +14,7 @@ from tests.estimators.common import (
     every_estimator,
     outputs,
     small,
+    strict,
     with_value,
 )
 
@@ -61,7 +62,7 @@ def interrupt(*_):
 @pytest.mark.parametrize("failure", ["NaN", "divergence", "option", "interrupt"])
 def test_a_failed_fit_changes_nothing(kind, history, failure):
     X, y = data(kind)
-    model = small(kind, warm_start=history == "warm")
+    model = strict(kind, warm_start=history == "warm")
     if history != "unfitted":
         model.fit(*(data(kind, n_classes=2, shape=(5,)) if history == "fitted" else (X, y)))
     params = {

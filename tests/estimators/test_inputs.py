@@ -14,6 +14,7 @@ from tests.estimators.common import (
     every_estimator,
     outputs,
     small,
+    strict,
     with_value,
 )
 
@@ -40,11 +41,13 @@ ARRAYS = {
     dtype: lambda X, dtype=dtype: X.astype(dtype)
     for dtype in ("uint8", "int8", "float16", "int64", "uint64", ">f8", ">i2", "longdouble", "O")
 }
+ORDERED = pd.CategoricalDtype(ordered=True)
 FRAMES = {
     "pandas": pd.DataFrame,
     "nullable": lambda X: pd.DataFrame(X).astype("Int32"),
-    "mixed": lambda X: pd.DataFrame(X).astype({0: "uint8", 1: "category", 2: "float32"}),
+    "mixed": lambda X: pd.DataFrame(X).astype({0: "uint8", 1: ORDERED, 2: "float32"}),
     "polars": pl.DataFrame,
+    "numerals": lambda X: X.astype(str),
 }
 
 
@@ -100,7 +103,8 @@ def test_nothing_given_is_modified(kind, scaling):
 @pytest.mark.parametrize("scaling", [None, "standard", "robust"])
 def test_values_that_are_not_finite_are_named(kind, value, word, scaling):
     X, y = data(kind)
-    spoiled, model = with_value(X, (7, 1), value), small(kind, scaling=scaling)
+    spoiled = with_value(X, (7, 1), value)
+    model = (strict if word == "NaN" else small)(kind, scaling=scaling)
     for weights in (None, np.arange(60) != 7):
         with pytest.raises(ValueError, match=f"X contains {word}"):
             model.fit(spoiled, y, weights)
@@ -114,7 +118,7 @@ def test_values_that_are_not_finite_are_named(kind, value, word, scaling):
 def test_nan_is_found_on_either_side_of_the_split(scoring):
     for row in range(10):
         with pytest.raises(ValueError, match="X contains NaN"):
-            model = small(DNNRegressor, scaling=None, early_stopping=True, scoring=scoring)
+            model = strict(DNNRegressor, scaling=None, early_stopping=True, scoring=scoring)
             model.fit(with_value(X[:10], row, np.nan), X[:10, 0])
 
 
@@ -129,15 +133,11 @@ def test_values_beyond_float32_are_named(scaling):
 @pytest.mark.parametrize(
     ("held", "message"),
     [
-        (FRAME.assign(town="x"), r"Column 'town'.*strings.*ColumnTransformer.*\['town'\]"),
-        (FRAME.assign(town=pd.Categorical(["1"] * 60)), "Column 'town'.*strings"),
-        (pl.DataFrame({"a": X[:, 0], "town": ["x"] * 60}), "Column 'town'.*strings"),
-        ([*X[1:].tolist(), [1, 2, "3", 4]], "Column 2.*strings"),
-        (X.astype(str), "Column 0.*strings"),
-        (FRAME.assign(day=pd.Timestamp("2020")), "Column 'day'.*dates"),
-        (FRAME.assign(day=pd.Timestamp("2020", tz="UTC")), "Column 'day'.*dates"),
-        (X.astype(int).astype("m8[s]"), "durations"),
-        (FRAME.assign(pair=[[1, 2]] * 60), "Column 'pair'.*sequences"),
+        (FRAME.assign(town="x"), "Column 'town'.*'x' is not a number.*'from_dtype'"),
+        (FRAME.assign(town=pd.Categorical(["x"] * 60)), "Column 'town'.*not a number"),
+        (pl.DataFrame({"a": X[:, 0], "town": ["x"] * 60}), "Column 'town'.*not a number"),
+        ([*X[1:].tolist(), [1, 2, "three", 4]], "Column 2.*not a number"),
+        (FRAME.assign(pair=[[1, 2]] * 60), "Column 'pair'.*is a sequence"),
         ([*X[1:].tolist(), [1]], "differ in shape"),
         (np.ma.array(X, mask=X > 2), "X contains NaN"),
         (X.reshape(60, 2, 2), "use a CNN"),
@@ -148,7 +148,22 @@ def test_values_beyond_float32_are_named(scaling):
 )
 def test_what_is_no_table_of_numbers_is_named(held, message):
     with pytest.raises(ValueError, match=message):
-        small().fit(held, y)
+        strict().fit(held, y)
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        FRAME.assign(town="x"),
+        FRAME.assign(day=pd.Timestamp("2020")),
+        FRAME.assign(day=pd.Timestamp("2020", tz="UTC")),
+        X.astype(int).astype("m8[s]"),
+    ],
+)
+def test_only_a_dense_network_takes_text_and_times(held):
+    assert small(max_iter=20).fit(held, y).score(held, y) > 0.5
+    with pytest.raises(ValueError, match=r"Column ('town'|'day'|0) of X: .* is not a number"):
+        small(CNNClassifier).fit(held, y)
 
 
 def test_a_lazy_frame_is_refused():

@@ -132,8 +132,8 @@ def test_representations(kind):
 
 
 def test_tags_follow_the_parameters():
-    assert get_tags(DNNClassifier(missing_values="impute")).input_tags.allow_nan
-    assert not get_tags(DNNClassifier()).input_tags.allow_nan
+    assert get_tags(DNNClassifier()).input_tags.allow_nan
+    assert not get_tags(DNNClassifier(missing_values="error")).input_tags.allow_nan
     assert get_tags(DNNClassifier()).input_tags.sparse
     assert not get_tags(CNNClassifier()).input_tags.sparse
     assert get_tags(DNNRegressor(loss="poisson")).target_tags.positive_only

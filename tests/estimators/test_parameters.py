@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
 from skdnn._engine import machine
+from skdnn.layers import Activation, Dense
 from tests.estimators.common import (
     ESTIMATORS,
     all_weights,
@@ -61,6 +62,17 @@ EFFECTS = {
     "random_state": (1, {}),
     "precision": ("bfloat16", {"hidden_layer_sizes": (64, 64), "batch_size": 60}),
     "embedding": ("periodic", {}),
+    "input_gains": (True, {}),
+    "linear_trend": (True, {}),
+    "categorical_features": ([3], {}),
+    "layers": ([Dense(5), Activation()], {}),
+    "residual": (True, {}),
+    "n_networks": (2, {}),
+    "output_init_scale": (0.1, {}),
+    "average_weights": (True, {"max_iter": 30}),
+    "calibrate": (True, {"early_stopping": True}),
+    "quantile": (0.9, {"loss": "quantile"}),
+    "power": (1.2, {"loss": "tweedie"}),
     "filters": ((4, 4), {}),
     "kernel_size": ((3, 1), {}),
     "strides": (2, {}),
@@ -78,8 +90,9 @@ EFFECTS = {
     "random_shift": (1, {}),
     "random_flip": (True, {}),
 }
-# missing_values turns an error into a model, which the tests of scaling show.
-WITHOUT_EFFECT = {"n_threads", "verbose", "missing_values"}
+# missing_values turns an error into a model, which the tests of scaling show. Those of layers
+# show what transform_layer does to transform.
+WITHOUT_EFFECT = {"n_threads", "verbose", "missing_values", "transform_layer"}
 EVERY_PARAMETER = [(kind, name) for kind in ESTIMATORS for name in kind().get_params()]
 
 
@@ -92,6 +105,7 @@ def test_a_parameter_changes_the_model_when_it_applies(kind, name):
     loss = "huber" if kind in (DNNRegressor, CNNRegressor) else "squared_error"
     value, context = (loss, {}) if name == "loss" else EFFECTS[name]
     X, y = data(kind)
+    y = np.exp(y) if name == "power" else y
     before, after = small(kind, **context), small(kind, **context | {name: value})
     first, second = (outputs(model.fit(X, y).fit(X, y), X) for model in (before, after))
     assert abs(first - second).max() > 1e-6
@@ -136,6 +150,7 @@ def test_a_value_out_of_range_is_named(params):
         {"random_shift": 1},
         {"random_flip": True},
         {"weight_decay": 0.1},
+        {"average_weights": True},
     ],
     ids=str,
 )
@@ -144,6 +159,24 @@ def test_lbfgs_says_why_it_refuses(params):
         ValueError, match=f"'lbfgs' cannot be used with {next(iter(params))}.*which"
     ):
         small(CNNClassifier, solver="lbfgs", alpha=0.1, **params).fit(*data(CNNClassifier))
+
+
+def test_muon_says_why_it_refuses_an_l1_term():
+    with pytest.raises(ValueError, match="'muon' cannot be used with penalty='l1', which"):
+        small(solver="muon", penalty="l1", alpha=0.1).fit(*data())
+
+
+@pytest.mark.parametrize("kind", [DNNClassifier, DNNRegressor])
+@pytest.mark.parametrize("change", [{"activation": "tanh"}, {"alpha": 0.01}], ids=str)
+def test_the_central_parameters_change_the_default_networks(kind, change):
+    X, y = data(kind)
+    first, second = (outputs(automatic(kind, **x).fit(X, y), X) for x in ({}, change))
+    assert abs(first - second).max() > 1e-6
+
+
+def test_an_l1_penalty_gives_the_default_networks_exact_zeros():
+    model = automatic(penalty="l1", max_iter=30).fit(*data())
+    assert all((weights == 0).any() for weights in model.coefs_)
 
 
 @every_estimator

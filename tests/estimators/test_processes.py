@@ -39,6 +39,7 @@ def interrupt_long_calls():
     before, threads = model.predict_proba(X[:1]), process_status("Threads")
     search = GridSearchCV(model, {"batch_size": [64, 10**6]}, cv=2)
     full_batch = small(hidden_layer_sizes=(1000,) * 3, batch_size=10**6, n_threads=2)
+    bag = small(hidden_layer_sizes=(500,) * 3, scaling=None, n_networks=3, n_threads=2)
 
     def press_ctrl_c(start):
         while time.process_time() < start + 0.4:
@@ -48,7 +49,7 @@ def interrupt_long_calls():
 
     # The caller's processor time, so that a busy machine does not fail the test.
     clock = time.pthread_getcpuclockid(threading.get_ident())
-    for call in (model.fit, model.partial_fit, model.score, search.fit, full_batch.fit):
+    for call in (model.fit, model.partial_fit, model.score, search.fit, full_batch.fit, bag.fit):
         pressed, finger = [], threading.Thread(target=press_ctrl_c, args=[time.process_time()])
         finger.start()
         with pytest.raises(KeyboardInterrupt):
@@ -56,6 +57,7 @@ def interrupt_long_calls():
         assert time.clock_gettime(clock) - pressed[0] < 0.5
         finger.join()
     assert (model.predict_proba(X[:1]) == before).all()
+    assert not hasattr(bag, "coefs_")
     assert process_status("Threads") <= threads + 1  # a joined thread may take a moment to go
 
 
@@ -131,6 +133,7 @@ def ask_for_too_much():
         (DNNClassifier, {"hidden_layer_sizes": 2**31}, (4,), "hidden_layer_sizes"),
         (DNNClassifier, {"activation": "maxout", "maxout_pieces": 2**30}, (4,), "the limit is"),
         (DNNClassifier, {"n_threads": limits.MAX_THREADS + 1}, (4,), "n_threads"),
+        (DNNClassifier, {"n_networks": 1000, "hidden_layer_sizes": 10**6}, (4,), "n_networks=1000"),
         (DNNClassifier, {}, (huge,), "values for one sample"),
         (CNNClassifier, {}, (2**14, 2**14), "values for one sample"),
         (CNNClassifier, {"filters": 2**16}, (64, 64), "values for one sample"),

@@ -17,6 +17,7 @@ except ImportError:
     FitCallback = object
 
 X, y = data()
+one_or_a_bag = pytest.mark.parametrize("n_networks", [1, 3])
 needs_callbacks = pytest.mark.skipif(
     not hasattr(small(), "set_callbacks"), reason="this scikit-learn has no callbacks"
 )
@@ -28,25 +29,28 @@ def test_a_fit_is_silent_by_default(capsys):
 
 
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])
-def test_output_that_is_no_terminal_gets_plain_lines(capsys, solver):
-    model = small(verbose=1, solver=solver).fit(X, y, X_val=X, y_val=y)
+@one_or_a_bag
+def test_output_that_is_no_terminal_gets_plain_lines(capsys, solver, n_networks):
+    model = small(verbose=1, solver=solver, n_networks=n_networks).fit(X, y, X_val=X, y_val=y)
     assert capsys.readouterr().out.splitlines() == [
         f"Epoch {i + 1}/3: loss {loss:.6g}, validation score {model.validation_scores_[i]:.6g}"
         for i, loss in enumerate(model.loss_curve_)
     ]
 
 
-def test_a_terminal_gets_a_bar(monkeypatch):
+@one_or_a_bag
+def test_a_terminal_gets_one_bar(monkeypatch, n_networks):
     class Terminal(io.StringIO):
         def isatty(self):
             return True
 
     monkeypatch.setattr(sys, "stdout", Terminal())
     monkeypatch.setattr(sys, "stderr", Terminal())
-    model = small(verbose=True).fit(X, y, X_val=X, y_val=y)
+    model = small(verbose=True, n_networks=n_networks).fit(X, y, X_val=X, y_val=y)
     last = sys.stderr.getvalue().split("\r")[-1]
     assert re.search(rf"3/3 \[[\d:]+<[\d:]+.*loss {model.loss_:.6g}, validation score", last)
-    assert_same_model(model, small().fit(X, y), X)
+    assert sys.stderr.getvalue().count("\n") == 1
+    assert_same_model(model, small(n_networks=n_networks).fit(X, y), X)
 
 
 class Recorder(FitCallback):
@@ -70,14 +74,15 @@ class Recorder(FitCallback):
 
 @needs_callbacks
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])
-def test_a_callback_sees_each_epoch_s_model_and_may_stop_the_fit(solver):
-    recorder = Recorder(stop_after=2)
-    model = small(solver=solver, max_iter=9).set_callbacks(recorder).fit(X, y)
+@one_or_a_bag
+def test_a_callback_sees_each_epoch_s_model_and_may_stop_the_fit(solver, n_networks):
+    recorder, params = Recorder(stop_after=2), {"solver": solver, "n_networks": n_networks}
+    model = small(**params, max_iter=9).set_callbacks(recorder).fit(X, y)
     epochs = ["begin epoch", "end epoch"] * 2
     assert recorder.events == ["setup", "begin fit", *epochs, "end fit", "teardown"]
     assert model.n_iter_ == 2
     for seen, n_epochs in zip(recorder.models, [1, 2, 2], strict=True):
-        assert_same_model(seen, small(solver=solver, max_iter=n_epochs).fit(X, y), X)
+        assert_same_model(seen, small(**params, max_iter=n_epochs).fit(X, y), X)
 
 
 @needs_callbacks

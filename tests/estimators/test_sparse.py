@@ -59,7 +59,11 @@ def test_a_network_fitted_on_dense_rows_predicts_sparse_ones_but_does_not_train_
     ("params", "held", "message"),
     [
         ({"embedding": "periodic"}, CSR, "embedding='periodic'"),
-        ({}, sparse.csr_array(with_value(X, (0, 0), np.nan)), "X contains NaN"),
+        (
+            {"missing_values": "error"},
+            sparse.csr_array(with_value(X, (0, 0), np.nan)),
+            "X contains NaN",
+        ),
         ({}, CSR * 1e300, "too large"),
         ({"scaling": None}, CSR * 1e300, "too large"),
     ],

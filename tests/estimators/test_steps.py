@@ -70,7 +70,9 @@ def test_a_warm_start_runs_max_iter_further_epochs(solver):
 def test_a_warm_start_may_change_the_solver(solvers):
     model = automatic(warm_start=True, solver=solvers[0], max_iter=5).fit(X, y)
     model.set_params(solver=solvers[1]).fit(X, y)
-    fresh = automatic(solver=solvers[1]).fit(X, y)
+    # L-BFGS begins one plain network, which keeps the rules of a described one.
+    sizes = model.resolved_params_["hidden_layer_sizes"] if solvers[0] == "lbfgs" else "auto"
+    fresh = automatic(solver=solvers[1], hidden_layer_sizes=sizes).fit(X, y)
     assert model.loss_ < model.loss_curve_[0]
     for name in ("learning_rate_init", "dropout"):
         assert model.resolved_params_[name] == fresh.resolved_params_[name]
@@ -158,7 +160,11 @@ def test_fit_on_another_shape_starts_afresh(kind):
         (DNNClassifier, "batch_norm", True),
         (DNNClassifier, "scaling", None),
         (DNNClassifier, "embedding", "periodic"),
-        (DNNClassifier, "missing_values", "impute"),
+        (DNNClassifier, "missing_values", "error"),
+        (DNNClassifier, "categorical_features", [0]),
+        (DNNClassifier, "input_gains", True),
+        (DNNClassifier, "residual", True),
+        (DNNRegressor, "linear_trend", True),
         (DNNRegressor, "loss", "poisson"),
         (CNNClassifier, "filters", 5),
         (CNNClassifier, "kernel_size", 5),

@@ -135,7 +135,7 @@ def test_asking_for_validation_turns_automatic_early_stopping_on(params, metadat
 )
 def test_a_bad_validation_set_is_named(metadata, message):
     with pytest.raises(ValueError, match=message):
-        small().fit(X, y, **{"X_val": X, "y_val": y} | metadata)
+        small(missing_values="error").fit(X, y, **{"X_val": X, "y_val": y} | metadata)
 
 
 @pytest.mark.parametrize("patience", [1, 4])

@@ -2,6 +2,8 @@
 
 import warnings
 from dataclasses import replace
+from inspect import currentframe
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -115,9 +117,11 @@ def _no_categories(column: Column) -> ValueError:
 
 
 def _warn(label: Any, misreading: str) -> None:
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    depth = next((i for i, x in enumerate(callers) if not x.startswith(("skdnn.", "sklearn."))), 0)
     warnings.warn(
         f"Column {quote(label)} of X is read as categories, though it looks like {misreading}. "
         f"If it does hold categories, list it in categorical_features.",
         UserWarning,
-        stacklevel=3,
+        stacklevel=1 + depth,
     )
