@@ -60,6 +60,7 @@ class FeatureMapDisplay:
         X: ArrayLike,
         *,
         sample_index: int = 0,
+        network: int = 0,
         layer: int = 0,
         channels: Sequence[int] | None = None,
         ax: Any = None,
@@ -75,8 +76,10 @@ class FeatureMapDisplay:
             Samples like those in `fit`.
         sample_index : int, default=0
             Which of them to draw.
+        network : int, default=0
+            Which of the `n_networks` to look at.
         layer : int, default=0
-            Which convolution, by its place in `coefs_`; -1 is the last convolution.
+            Which convolution, by its place in that network's `coefs_`; -1 is the last convolution.
         channels : sequence of int, default=None
             Which channels to draw. By default, the first eight.
         ax : matplotlib Axes or array-like of shape (n_steps, 1 + n_channels_drawn), default=None
@@ -89,7 +92,7 @@ class FeatureMapDisplay:
         display : FeatureMapDisplay
             The maps of all the channels, and the panels.
         """
-        probe = Probe(estimator, X)
+        probe = Probe(estimator, X, network)
         probe.require_convolutions(cls.__name__)
         row = check_index("sample_index", sample_index, len(probe.X), "samples in X")
         blocks = [x for x in probe.graph.blocks.values() if isinstance(x[0], Convolution)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from skdnn._graph.nodes import Activation, BatchNorm, Sum
+from skdnn._graph.nodes import Activation, BatchNorm, Embedding, Gains, Sum
 from skdnn._rules import configure
 from skdnn._training.settings import Settings
 from skdnn._training.state import Fitted
@@ -43,7 +43,9 @@ def diagnose(
 ) -> Iterator[Finding]:
     if n_samples < MIN_SAMPLES:
         return
-    layers = [layer for layer in layers if layer.name != "embedding"]
+    # These pass the columns on, so their means and zeros are the data's and show no fault.
+    skipped = {x.name for x in fitted.model.graph.nodes if isinstance(x, Embedding | Gains)}
+    layers = [layer for layer in layers if layer.name not in skipped]
     hidden = layers[:-1]
     tolerated = PRUNED_SHARE if _prunes(fitted) else DEAD_SHARE
     dead = [layer for layer in hidden if layer.dead_units > tolerated]

@@ -1,5 +1,6 @@
 """The way into a fitted estimator: a private copy of its network, with some rows to run."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,12 +48,14 @@ def check_index(name: str, index: Any, count: int, things: str) -> int:
 
 
 class Probe:
-    """Runs the network without dropout, augmentation or random slopes."""
+    """Runs one of the networks, without dropout, augmentation or random slopes."""
 
-    def __init__(self, estimator: Any, X: Any) -> None:
+    def __init__(self, estimator: Any, X: Any, network: int = 0) -> None:
         estimator, X = find_network(estimator, X)
-        self.fitted = fitted = estimator._fitted_state()
+        fitted = estimator._fitted_state()
         fitted.model.check_finite()
+        number = check_index("network", network, fitted.model.n_networks, "networks")
+        self.fitted = fitted = replace(fitted, model=fitted.model.networks()[number])
         X = estimator._read(X, fitted)
         samples.check_finite(X, fitted.reading.imputes)
         self.X, self.n_threads = fitted.layout.arrange(X), fitted.params["n_threads"]

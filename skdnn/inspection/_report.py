@@ -75,7 +75,7 @@ def _format(value: Any, style: str) -> str:
     return "x".join(map(str, value)) if isinstance(value, tuple) else format(value, style)
 
 
-def layer_report(estimator: Any, X: ArrayLike, y: ArrayLike) -> LayerReport:
+def layer_report(estimator: Any, X: ArrayLike, y: ArrayLike, *, network: int = 0) -> LayerReport:
     """Measure each layer's gradient, activations and weights, and name the faults that they show.
 
     The estimator is not changed, and the rows go through in batches, so memory stays bounded. A
@@ -90,6 +90,8 @@ def layer_report(estimator: Any, X: ArrayLike, y: ArrayLike) -> LayerReport:
         Samples like those in `fit`.
     y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         Their targets.
+    network : int, default=0
+        Which of the `n_networks` to look at.
 
     Returns
     -------
@@ -113,7 +115,8 @@ def layer_report(estimator: Any, X: ArrayLike, y: ArrayLike) -> LayerReport:
       `alpha` of 0.001 or more, which switch off spare units;
     - *shifted means* if its `mean_shift` is over 10.
 
-    A layer that is wholly dead explains the other two, so then only dead units are reported.
+    A layer that is wholly dead explains the other two, so then only dead units are reported. The
+    embedding and the input gains have rows, but are not judged.
 
     Examples
     --------
@@ -131,7 +134,7 @@ def layer_report(estimator: Any, X: ArrayLike, y: ArrayLike) -> LayerReport:
     >>> report.layers[0].name, report.layers[0].shape, report.layers[0].n_parameters
     ('dense_0', (32,), 2080)
     """
-    probe = Probe(estimator, X)
+    probe = Probe(estimator, X, network)
     gradient, n_samples = probe.gradient(y), probe.X.shape[0]
     blocks = [x for x in probe.graph.blocks.values() if any(node.arrays for node in x)]
     layers = tuple(measure(probe, block, gradient) for block in blocks)

@@ -63,6 +63,7 @@ class LayerReportDisplay:
         X: ArrayLike,
         y: ArrayLike,
         *,
+        network: int = 0,
         name: str | None = None,
         ax: Any = None,
         **kwargs: Any,
@@ -77,6 +78,8 @@ class LayerReportDisplay:
             Samples like those in `fit`.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             Their targets.
+        network : int, default=0
+            Which of the `n_networks` to look at.
         name : str, default=None
             The network's name in the legend.
         ax : matplotlib Axes or array-like of five, default=None
@@ -89,7 +92,7 @@ class LayerReportDisplay:
         display : LayerReportDisplay
             The report and its artists.
         """
-        return cls(layer_report(estimator, X, y), name=name).plot(ax, **kwargs)
+        return cls(layer_report(estimator, X, y, network=network), name=name).plot(ax, **kwargs)
 
     def plot(
         self, ax: Any = None, *, name: str | None = None, **kwargs: Any

@@ -19,9 +19,9 @@ class LayerStatistics:
     Attributes
     ----------
     name : str
-        ``"embedding"``, ``"convolution_i"``, ``"dense_i"`` or ``"output"``, where ``i`` is the
-        layer's place in `coefs_`. Batch normalisation or PReLU that follows no such layer has a row
-        too, under its name in :func:`summary`.
+        ``"embedding"``, ``"input_gains"``, ``"convolution_i"``, ``"dense_i"`` or ``"output"``,
+        where ``i`` is the layer's place among its network's `coefs_`. Batch normalisation or PReLU
+        that follows no such layer has a row too, under its name in :func:`summary`.
     shape : tuple of int
         One sample's activations, channels last.
     n_parameters : int

@@ -12,7 +12,8 @@ from skdnn.inspection._probe import find_network
 class TrainingCurveDisplay:
     """The training loss and any validation score, epoch by epoch.
 
-    Create one with :meth:`from_estimator`. Several can share an Axes, to compare fits.
+    Create one with :meth:`from_estimator`. Several can share an Axes, to compare fits. With
+    several networks, each curve is their mean.
 
     Parameters
     ----------

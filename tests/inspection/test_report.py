@@ -119,8 +119,8 @@ def test_flags_the_shift_of_unscaled_columns():
         (network(hidden_layer_sizes=(32,) * 10, learning_rate_init=0.002, max_iter=10), X),
         (network(hidden_layer_sizes=()), X),
         (network(CNNClassifier, filters=(8, 8), hidden_layer_sizes=32), IMAGES),
-        (DNNClassifier(random_state=0), X),
-        (DNNRegressor(random_state=0), X),
+        (DNNClassifier(n_networks=2, random_state=0), X),
+        (DNNRegressor(n_networks=2, random_state=0), X),
         (CNNClassifier(max_iter=5, random_state=0), IMAGES),
     ],
 )
@@ -244,7 +244,7 @@ def test_table_and_frame(monkeypatch):
 )
 def test_bad_data_is_named(samples, targets, message):
     with pytest.raises(ValueError, match=message):
-        layer_report(network().fit(X, y), samples, targets)
+        layer_report(network(missing_values="error").fit(X, y), samples, targets)
 
 
 def test_bad_estimators_are_named():
