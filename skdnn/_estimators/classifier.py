@@ -118,7 +118,8 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         probabilities : ndarray of shape (n_samples, n_classes)
             In the order of `classes_`. They are float32 if `X` is, and otherwise float64.
         """
-        return self._forward(X, self._link)
+        shares = self._forward(X, self._link)  # none may round to zero, as no logarithm is infinite
+        return np.maximum(shares, np.finfo(shares.dtype).smallest_subnormal, out=shares)
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         """Estimate log-probabilities, from the logits so that none is infinite.

@@ -33,6 +33,7 @@ def test_confident_predictions_keep_their_order_and_a_finite_logarithm(n_classes
     X = np.outer([20, 25, 30, 5000], [1.0, 0, 0, 0])
     assert (np.diff(model.predict_proba(X)[:, -1]) > 0).all()
     assert_allclose(model.predict_log_proba(X)[:, 0], -X[:, 0], rtol=1e-6)
+    assert np.isfinite(np.log(model.predict_proba(X.astype(np.float32)))).all()
 
 
 @every_estimator
