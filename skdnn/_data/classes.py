@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.special import logit
 
 from skdnn._data import labels
@@ -100,5 +101,9 @@ class Classes(Targets):
         if self.activation == "softmax":
             totals = np.bincount(codes[rows, 0], weights, self.n_outputs)
             return self, np.log(np.maximum(totals / totals.mean(), SMALLEST_PRIOR))
-        rates = np.average(codes[rows], axis=0, weights=weights)
+        if issparse(codes):
+            weights = np.ones(len(rows)) if weights is None else weights
+            rates = codes[rows].T @ weights / weights.sum()
+        else:
+            rates = np.average(codes[rows], axis=0, weights=weights)
         return self, logit(np.clip(rates, SMALLEST_PRIOR / 2, 1 - SMALLEST_PRIOR / 2))

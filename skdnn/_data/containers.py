@@ -88,7 +88,8 @@ def _stack(items: Any, name: str) -> np.ndarray:
         array = np.asarray(items)
     except ValueError as error:
         raise ValueError(
-            f"The samples of {name} differ in shape. Pad or crop them to one shape."
+            f"The samples of {name} differ in shape. Give them one shape, as skdnn.images."
+            f"ImageLoader does for images. Signals may differ in length under head='gap'."
         ) from error
     # Beside a string, NumPy turns numbers and NaN into strings too.
     if array.dtype.kind in "US":

@@ -1,12 +1,15 @@
 """How one sample of X is read: as a row of a table, a signal or an image."""
 
-import warnings
 from dataclasses import dataclass
 from math import isqrt, prod
 from typing import Any
 
+import numpy as np
+
 from skdnn._data.samples import Reading
+from skdnn._data.signals import Padded, find_time_axis, pad_signals, shapes_in
 from skdnn._rules import BOOLEAN, SIZE, ruled, sequence
+from skdnn._warnings import warn
 
 MAX_USUAL_CHANNELS = 4
 
@@ -16,12 +19,15 @@ class Layout:
     given_shape: tuple[int, ...] = ruled(sequence(SIZE, 1))  # X.shape[1:]
     stored_shape: tuple[int, ...] = ruled(sequence(SIZE, 1, 3))  # with an axis for channels
     channels_first: bool = ruled(BOOLEAN, False)
+    any_length: bool = ruled(BOOLEAN, False)  # training had signals of several lengths
+    repeats_grey: bool = ruled(BOOLEAN, False)  # one channel is read as three
 
     @property
     def sample_shape(self) -> tuple[int, ...]:
         """Channels last."""
         shape = self.stored_shape
-        return (*shape[1:], shape[0]) if self.channels_first else shape
+        shape = (*shape[1:], shape[0]) if self.channels_first else shape
+        return (*shape[:-1], 3) if self.repeats_grey else shape
 
     @property
     def params(self) -> dict[str, Any]:
@@ -31,9 +37,34 @@ class Layout:
 
     def arrange(self, X: Any) -> Any:
         """A view of X whose samples have `sample_shape`."""
+        if isinstance(X, Padded):
+            return X
         if self.given_shape != self.stored_shape:
             X = X.reshape(len(X), *self.stored_shape)
-        return X.transpose(0, *range(2, X.ndim), 1) if self.channels_first else X
+        X = X.transpose(0, *range(2, X.ndim), 1) if self.channels_first else X
+        return np.broadcast_to(X, (*X.shape[:-1], 3)) if self.repeats_grey else X
+
+    def pad_other_lengths(self, X: Any, name: str) -> Any:
+        """X as it is, unless it holds signals of other lengths than the layout's."""
+        shapes = shapes_in(X) or ({X.shape[1:]} if self.any_length and hasattr(X, "shape") else ())
+        are_signals = {len(shape) for shape in shapes} == {len(self.given_shape)}
+        if isinstance(X, Padded) or not are_signals or shapes == {self.given_shape}:
+            return X
+        length, channels = self.sample_shape
+        X = pad_signals(X if shapes_in(X) else np.asarray(X), self.channels_first, length, name)
+        if X.shape[2] != channels:
+            raise ValueError(f"{name} has {X.shape[2]} channels, but training had {channels}.")
+        return X
+
+
+def read_unequal_signals(X: Any, reading: Reading) -> tuple[Padded, Layout] | None:
+    """None unless X is a list of signals that differ in length."""
+    shapes = shapes_in(X) if reading.takes_maps and reading.conv_dims != 2 else set()
+    if (axis := find_time_axis(shapes)) is None:
+        return None
+    X = pad_signals(X, axis == 1, 1, "X")
+    given = max(shapes)
+    return X, Layout(given, given if len(given) == 2 else (*given, 1), axis == 1, any_length=True)
 
 
 def read_layout(given: tuple[int, ...], reading: Reading) -> Layout:
@@ -51,8 +82,7 @@ def read_layout(given: tuple[int, ...], reading: Reading) -> Layout:
             f"samples of shape {given}."
         )
     if isinstance(conv_dims := reading.conv_dims, str):
-        _warn_if_misread(shape)
-        conv_dims = min(len(shape), 2)
+        conv_dims = _count_dimensions(shape, reading)
     if len(shape) - conv_dims not in (0, 1):
         raise ValueError(
             f"conv_dims={conv_dims} does not fit samples of shape {shape}. Give input_shape, or "
@@ -66,27 +96,37 @@ def read_layout(given: tuple[int, ...], reading: Reading) -> Layout:
     layout = Layout(given, shape, shape[0] <= MAX_USUAL_CHANNELS and shape[-1] > shape[0])
     *sides, channels = layout.sample_shape
     if channels > max(MAX_USUAL_CHANNELS, min(sides)):
-        _warn(
+        warn(
             f"Samples of shape {shape} are read as having {channels} channels, last. Say which "
-            f"axis holds the channels with data_format='channels_first' or 'channels_last'."
+            f"axis holds the channels with data_format='channels_first', as for aeon's and "
+            f"sktime's (cases, channels, time), or 'channels_last'."
         )
     return layout
 
 
-def _warn_if_misread(shape: tuple[int, ...]) -> None:
-    if len(shape) == 2 and max(shape) >= 4 * min(shape):
-        _warn(
+def _count_dimensions(shape: tuple[int, ...], reading: Reading) -> int:
+    if len(shape) == 1:
+        _warn_if_flat_images(shape[0])
+    if len(shape) != 2:
+        return min(len(shape), 2)
+    if reading.data_format == "channels_first":  # a grey image has no axis of channels
+        return 1
+    if not reading.is_described and min(shape) <= MAX_USUAL_CHANNELS and max(shape) >= 16:
+        return 1
+    if max(shape) >= 2 * min(shape) or (reading.data_format != "auto" and shape[0] != shape[1]):
+        warn(
             f"Samples of shape {shape} are read as grey images. If they are signals with channels, "
-            f"pass conv_dims=1; conv_dims=2 silences this warning."
+            f"pass conv_dims=1, with data_format='channels_first' for aeon's and sktime's (cases, "
+            f"channels, time); conv_dims=2 silences this warning."
         )
-    for channels in (1, 3) if len(shape) == 1 else ():
-        side = isqrt(shape[0] // channels)
-        if side >= 8 and side * side * channels == shape[0]:
-            _warn(
-                f"Rows of {shape[0]} values are read as signals. If they are flat images, pass "
+    return 2
+
+
+def _warn_if_flat_images(length: int) -> None:
+    for channels in (1, 3):
+        side = isqrt(length // channels)
+        if side >= 8 and side * side * channels == length:
+            warn(
+                f"Rows of {length} values are read as signals. If they are flat images, pass "
                 f"input_shape={(side, side, channels)}; conv_dims=1 silences this warning."
             )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, UserWarning, stacklevel=2)

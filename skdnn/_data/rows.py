@@ -57,6 +57,8 @@ def hold_out(
 
     A class has a row on each side of every fold, unless it has only one.
     """
+    if not fraction:
+        raise ValueError("early_stopping needs a validation_fraction above zero, or X_val.")
     rows = np.random.default_rng([seed, 1]).permutation(data.rows)
     strata = data.codes[rows, 0] if stratify else np.zeros(len(rows), dtype=np.intp)
     order = np.argsort(strata, kind="stable")

@@ -10,6 +10,8 @@ from sklearn.utils import assert_all_finite, check_array
 
 from skdnn._data.columns import Encoder
 from skdnn._data.containers import open_samples
+from skdnn._data.signals import Padded
+from skdnn._rules import brief
 
 CHUNK_VALUES = 2**18
 
@@ -26,19 +28,11 @@ class Reading:
     input_shape: tuple[int, ...] | None = None
     conv_dims: int | str = "auto"
     data_format: str = "auto"
+    is_described: bool = True  # by the user, who then also knows how X lies
 
     @property
     def imputes(self) -> bool:
         return self.missing_values == "impute"
-
-
-def read_samples(
-    X: Any, reading: Reading, encoder: Encoder | None, given_shape: tuple[int, ...], name: str = "X"
-) -> Any:
-    """Samples like those of an earlier fit, encoded as they are for prediction."""
-    if encoder is None:
-        return check_samples(X, reading, given_shape, name)
-    return encoder.encode(check_columns(X, encoder, reading, name), name)
 
 
 def check_columns(X: Any, encoder: Encoder, reading: Reading, name: str = "X") -> Any:
@@ -56,6 +50,8 @@ def check_samples(
 
     Dense values are not checked for NaN here: the engine notices as it reads them.
     """
+    if isinstance(X, Padded):
+        return X
     X = open_samples(X, name)
     if getattr(X, "ndim", 2) > 2 and not reading.takes_maps:
         raise ValueError(
@@ -81,8 +77,8 @@ def check_samples(
     if X.dtype.kind == "O" or X.dtype.itemsize > 8:
         X = X.astype(np.float64)
     if issparse(X):
-        X = _canonical(X)
-        check_finite(X.data, reading.imputes, name)
+        X = canonical(X)
+        check_finite(X, reading.imputes, name, checks_sparse=True)
     return X
 
 
@@ -91,17 +87,42 @@ def chunks_of(rows: np.ndarray, X: np.ndarray) -> Iterator[np.ndarray]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
-def check_finite(X: Any, allow_nan: bool, name: str = "X", rows: np.ndarray | None = None) -> None:
-    if issparse(X) or X.dtype.kind != "f" or not X.size:
+def check_finite(
+    X: Any,
+    allow_nan: bool,
+    name: str = "X",
+    rows: np.ndarray | None = None,
+    checks_sparse: bool = False,
+) -> None:
+    """A sparse matrix and padded signals have been checked as they were read."""
+    if isinstance(X, Padded) or issparse(X) != checks_sparse or X.dtype.kind != "f" or not X.size:
         return
-    for chunk in chunks_of(np.arange(len(X)) if rows is None else rows, X):
-        values = X[chunk]
+    numbers = X.data if checks_sparse else X
+    for chunk in chunks_of(np.arange(len(numbers)) if rows is None else rows, numbers):
+        values = numbers[chunk]
         if not allow_nan and np.isnan(values).any():
-            raise ValueError(
-                f"Input {name} contains NaN. Fill in the missing values or, with a DNN, pass "
-                f"missing_values='impute'."
-            )
+            first, *place = np.argwhere(np.isnan(values))[0].tolist()
+            column = X.indices[chunk[first]] if checks_sparse else place[0]
+            raise NaNError(name, int(column) if X.ndim == 2 else None, int(chunk[first]))
         assert_all_finite(values, allow_nan=True, input_name=name)
+
+
+class NaNError(ValueError):
+    """Its arguments are the input's name, and a table's column or else None and the sample."""
+
+    def __str__(self) -> str:
+        name, column, sample = self.args
+        place = f"sample {sample}" if column is None else f"column {brief(column)}"
+        return (
+            f"Input {name} contains NaN, in {place}. Fill in the missing values or, with a DNN, "
+            f"pass missing_values='impute'."
+        )
+
+    def naming(self, columns: Any) -> ValueError:
+        """A plain error, with the column's name if there are any."""
+        name, column, sample = self.args
+        is_named = columns is not None and column is not None and column < len(columns)
+        return ValueError(str(NaNError(name, columns[column] if is_named else column, sample)))
 
 
 def too_large(name: str = "X") -> ValueError:
@@ -127,7 +148,7 @@ def check_shape(
     )
 
 
-def _canonical(X: Any) -> Any:
+def canonical(X: Any) -> Any:
     """The engine trusts the indices, so they are checked, on a matrix of our own."""
     X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
     X.check_format(full_check=True)

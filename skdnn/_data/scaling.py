@@ -8,6 +8,7 @@ from scipy import sparse
 
 from skdnn._data import statistics
 from skdnn._data.samples import Reading, check_finite, too_large
+from skdnn._data.signals import Padded
 
 SOFT_CLIP_BOUND = 3.0
 ONE_HOT_SCALE = 2.0
@@ -26,6 +27,7 @@ class Scaling:
     soft_clip: bool = False
     medians: np.ndarray | None = None
     indicated: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    integer_unit: float = 1.0  # what integer pixels are divided by first
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -72,6 +74,10 @@ def learn_scaling(
     reading: Reading,
     is_one_hot: np.ndarray | None = None,
 ) -> Scaling:
+    if isinstance(X, Padded):  # each position becomes a row
+        is_wanted = X.is_signal & np.isin(np.arange(len(X)), rows)[:, None]
+        weights = None if weights is None else np.repeat(weights, X.shape[1])
+        X, rows = np.asarray(X).reshape(-1, X.shape[2]), np.flatnonzero(is_wanted)
     center, scale = np.zeros(X.shape[-1]), np.ones(X.shape[-1])
     medians, indicated = None, np.empty(0, dtype=np.intp)
     with np.errstate(all="ignore"):

@@ -179,3 +179,17 @@ def _sparse_entries(
         np.append(part.data, np.zeros(n_columns)),
         np.append(shares, rest),
     )
+
+
+def unvarying_channels(X: Any, rows: np.ndarray, center: np.ndarray) -> np.ndarray:
+    """Those whose every value, NaN aside, is its center, so that the network reads only zeros."""
+    if issparse(X):
+        part = X if len(rows) == X.shape[0] else X[rows]
+        return np.bincount(part.indices[abs(part.data) > 0], minlength=X.shape[1]) == 0
+    channels = np.arange(X.shape[-1])
+    for chunk in [rows[:2], *chunks_of(rows, X)]:  # most are settled by two rows
+        values = np.asarray(X)[chunk][..., channels]
+        channels = channels[~(abs(values - center[channels]) > 0).reshape(-1, len(channels)).any(0)]
+        if not len(channels):
+            break
+    return np.isin(np.arange(X.shape[-1]), channels)

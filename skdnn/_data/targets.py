@@ -101,6 +101,14 @@ class Targets(ABC):
     def start(self, data: Data, rescales: bool) -> tuple["Targets", np.ndarray]:
         """These targets with any scaling learned, and the output layer's first bias."""
 
+    @property
+    def needs_float64(self) -> bool:
+        return False
+
+    def constant_outputs(self, data: Data) -> np.ndarray:
+        """Which outputs their first bias already predicts exactly."""
+        return np.zeros(self.n_outputs, dtype=bool)
+
     def scale(self, codes: np.ndarray, X: Any) -> np.ndarray:
         """What the network is to learn for these rows."""
         return codes

@@ -13,7 +13,8 @@ from skdnn._data.samples import CHUNK_VALUES
 from skdnn._data.scaling import robust_spread
 
 REACH = 1e5  # robust spreads from the median; a value farther out is taken for a fault
-MOST_VALUES, FEWEST_ROWS = 2**20, 1000  # of the sample that it is fitted on
+MOST_VALUES, FEWEST_ROWS = 2**18, 1000  # of the sample that it is fitted on
+MOST_BENT_COLUMNS = 100
 PENALTIES = np.logspace(-9, 2, 12)  # for each row
 
 
@@ -40,6 +41,7 @@ class Trend:
 class TrendFit(NamedTuple):
     trend: Trend
     score: float  # the outputs' mean R², each row left out in turn
+    bent_score: float  # the same, given also features that let each column's effect bend
 
 
 def learn_trend(X: Any, y: np.ndarray, rows: np.ndarray, weights: np.ndarray | None) -> TrendFit:
@@ -57,11 +59,19 @@ def learn_trend(X: Any, y: np.ndarray, rows: np.ndarray, weights: np.ndarray | N
         _, x_spread = statistics.moments(offsets, np.arange(len(rows)), shares)
         y_mean, y_spread = statistics.moments(y, np.arange(len(rows)), shares)
     if len(rows) < 3 or not (np.isfinite(x_spread).all() and np.isfinite(y_spread).all()):
-        return TrendFit(flat, 0.0)
+        return TrendFit(flat, 0.0, 0.0)
     x_spread, y_unit = np.where(x_spread > 0, x_spread, np.inf), np.where(y_spread > 0, y_spread, 1)
-    with one_blas_thread():
-        ridge = RidgeCV(PENALTIES * len(rows), alpha_per_target=True)
-        ridge.fit(offsets / x_spread, (y - y_mean) / y_unit, shares)
+    z, y = offsets / x_spread, (y - y_mean) / y_unit
+    ridge = _fit_ridge(z, y, shares)
     slopes = ridge.coef_.reshape(flat.slopes.shape) * y_unit[:, None] / x_spread
-    score = float(np.mean((1 + ridge.best_score_) * (y_spread > 0)))
-    return TrendFit(Trend(center, reach, np.ascontiguousarray(slopes)), score)
+    score = bent_score = float(np.mean((1 + ridge.best_score_) * (y_spread > 0)))
+    if score > 0 and X.shape[1] <= MOST_BENT_COLUMNS:
+        levelled = np.tanh(offsets * REACH / np.where(reach > 0, reach, np.inf))
+        bends = np.hstack([levelled, levelled**2])
+        bent_score = float(np.mean(1 + _fit_ridge(np.hstack([z, bends]), y, shares).best_score_))
+    return TrendFit(Trend(center, reach, np.ascontiguousarray(slopes)), score, bent_score)
+
+
+def _fit_ridge(z: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> RidgeCV:
+    with one_blas_thread():
+        return RidgeCV(PENALTIES * len(z), alpha_per_target=True).fit(z, y, weights)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -101,18 +102,29 @@ class Values(Targets):
 
     def start(self, data: Data, rescales: bool) -> tuple[Targets, np.ndarray]:
         mean, deviation = _moments(data.codes, data)
-        if self.goal.plain_loss == "poisson" or (self.goal.has_log_link and not rescales):
-            return self, np.log(np.where(mean > 0, mean, 1))
         if self.goal.has_log_link:
-            return replace(self, spread=np.where(mean > 0, mean, 1)), np.zeros_like(mean)
+            # Counts keep their unit, in which the penalty has its meaning.
+            are_counts = (mean > 0.2) & (mean < 1e4) & (self.goal.plain_loss == "poisson")
+            spread = np.where(rescales & (mean > 0) & ~are_counts, mean, 1)
+            return replace(self, spread=spread), np.log(np.where(mean > 0, mean, 1) / spread)
         if self.trend:
             mean, residual = _moments(data.codes - self.trend.of(data.X), data)
             deviation = np.maximum(residual, LEAST_RESIDUAL_SPREAD * deviation)
         each_output = np.ones(self.n_outputs)
         center = mean * each_output if rescales or self.trend else self.center
-        spread = np.where(deviation > 0, deviation, each_output) if rescales else self.spread
+        # A constant's size is the only clue to the unit of a stream's later targets.
+        deviation = np.where(deviation > 0, deviation, np.where(mean != 0, abs(mean), 1))
+        spread = deviation * each_output if rescales else self.spread
         targets = replace(self, center=center, spread=spread)
         return targets, targets._starting_outputs(data)
+
+    def constant_outputs(self, data: Data) -> np.ndarray:
+        return (_moments(data.codes, data)[1] == 0) & np.ones(self.n_outputs, dtype=bool)
+
+    @cached_property
+    def needs_float64(self) -> bool:
+        """Whether float32 would round predictions by a thousandth of the targets' spread."""
+        return bool((abs(self.center) > 2**14 * self.spread).any())
 
     def scale(self, codes: np.ndarray, X: Any) -> np.ndarray:
         residuals = codes - self.trend.of(X) if self.trend else codes

@@ -3,20 +3,15 @@
 from math import ceil, sqrt
 
 from skdnn._defaults import dense, shared
-from skdnn._defaults.facts import Facts, Params, Rules, clip, has_l1
+from skdnn._defaults.facts import Facts, Params, Rules, clip, has_l1, is_penalised
 
 MOST_EMBEDDED_COLUMNS = 300
 FEWEST_ROWS_FOR_FOLDS = 24
-LEAST_LINEARITY = 0.9
-
-
-def _is_penalised(p: Params) -> bool:
-    """Whatever could rescale the weights or the logits would cancel a penalty."""
-    return p["penalty"] is not None and p["alpha"] > 0
+LEAST_TREND, STRONG_TREND = 0.05, 0.9  # R²
 
 
 def _solver(p: Params, data: Facts) -> str:
-    return "adam" if _is_penalised(p) or data.is_sparse or data.is_stream else "muon"
+    return "adam" if is_penalised(p) or data.is_sparse or data.is_stream else "muon"
 
 
 def _embedding(p: Params, data: Facts) -> str | None:
@@ -28,11 +23,13 @@ def _linear_trend(p: Params, data: Facts) -> bool:
     if (
         data.is_sparse
         or data.is_stream
-        or _is_penalised(p)
+        or is_penalised(p)
         or p["loss"] in ("poisson", "gamma", "tweedie")
     ):
         return False
-    return data.linearity() >= LEAST_LINEARITY
+    fit = data.trend_fit()
+    is_straight = fit.score > LEAST_TREND and 1 - fit.score <= 1.02 * (1 - fit.bent_score)
+    return fit.score >= STRONG_TREND or is_straight
 
 
 def _has_folds(p: Params, data: Facts) -> bool:
@@ -41,38 +38,45 @@ def _has_folds(p: Params, data: Facts) -> bool:
 
 def _early_stopping(p: Params, data: Facts) -> bool:
     has_rows = data.n_rows >= max(FEWEST_ROWS_FOR_FOLDS, 2 * data.n_outputs)
-    return shared.asks_for_validation(p, data) or (has_rows and not data.is_stream)
+    return shared.asks_for_validation(p, data) or (
+        has_rows and not data.is_stream and p["validation_fraction"] != 0
+    )
 
 
 def _step_size(p: Params, data: Facts) -> float:
-    step = {"muon": 0.012, "adam": 0.012}.get(p["solver"], shared.PEAK_STEP_SIZES[p["solver"]])
+    step = {"muon": 0.018, "adam": 0.012}.get(p["solver"], shared.PEAK_STEP_SIZES[p["solver"]])
     return step / 4 if p["learning_rate"] == "constant" else step
 
 
+def _patience(p: Params, data: Facts) -> int:
+    if p["learning_rate"] not in ("cosine", "one_cycle"):
+        return 10
+    return ceil(p["max_iter"] / 4) if data.is_classification else p["max_iter"]
+
+
 RULES: Rules = {
+    "freeze": shared.PLAIN["freeze"],
     "alpha": lambda p, data: dense.RULES["alpha"](p, data) if has_l1(p) else 0.0,
     "solver": _solver,
     "n_networks": lambda p, data: 1 if data.is_stream else 8,
     "hidden_layer_sizes": lambda p, data: (128, 128),
     "scaling": dense.RULES["scaling"],
     "embedding": _embedding,
-    "input_gains": lambda p, data: not (data.is_sparse or _is_penalised(p)),
+    "input_gains": lambda p, data: not (data.is_sparse or is_penalised(p) or p["solver"] == "sgd"),
     "linear_trend": _linear_trend,
     "output_init_scale": lambda p, data: 0.1,
     "batch_norm": lambda p, data: False,
     "dropout": lambda p, data: 0.1 if data.is_classification else 0.0,
     "weight_decay": lambda p, data: 0.0 if has_l1(p) else 0.15,
     "average_weights": lambda p, data: not has_l1(p),
-    "batch_size": lambda p, data: clip(data.n_rows / 32, 32, 512),
-    "max_iter": lambda p, data: clip(40 * sqrt(4000 / data.n_rows), 3, 200),
+    "batch_size": lambda p, data: clip(data.n_rows / 20, 64, 512),
     "learning_rate": shared.RULES["learning_rate"],
+    "max_iter": lambda p, data: clip(30 * sqrt(4000 / data.n_rows), 3, 150),
     "learning_rate_init": _step_size,
     "tol": shared.RULES["tol"],
     "early_stopping": _early_stopping,
-    "n_iter_no_change": lambda p, data: (
-        ceil(p["max_iter"] / 4) if data.is_classification else p["max_iter"]
-    ),
-    "validation_fraction": lambda p, data: 0.125,
+    "n_iter_no_change": _patience,
+    "validation_fraction": lambda p, data: 0.125 if p["early_stopping"] else 0.1,
     "scoring": lambda p, data: "loss",
-    "calibrate": lambda p, data: _has_folds(p, data) and not _is_penalised(p),
+    "calibrate": lambda p, data: _has_folds(p, data) and not is_penalised(p),
 }

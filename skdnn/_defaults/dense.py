@@ -1,7 +1,7 @@
 """The rules for one dense network."""
 
 from skdnn._defaults.facts import Facts, Params, Rules, clip, has_l1
-from skdnn._defaults.shared import allows_noise, count_epochs
+from skdnn._defaults.shared import allows_noise, count_epochs, has_fair_batches
 
 FEW_COLUMNS = 40
 MOST_EMBEDDED_COLUMNS = 128
@@ -45,7 +45,11 @@ RULES: Rules = {
     "hidden_layer_sizes": lambda p, data: (256, 256, 128) if _wants_depth(data) else (256, 128),
     "scaling": _scaling,
     "embedding": _embedding,
-    "batch_norm": lambda p, data: allows_noise(p, data) and not (_needs_brake(data) or has_l1(p)),
+    "batch_norm": lambda p, data: (
+        allows_noise(p, data)
+        and not (_needs_brake(data) or has_l1(p))
+        and has_fair_batches(p, data)
+    ),
     "dropout": _dropout,
     "batch_size": lambda p, data: 16 * clip(data.n_rows / 1024, 2, 16),
     "max_iter": lambda p, data: count_epochs(

@@ -1,8 +1,8 @@
 """Trains networks side by side. Each has a thread to itself, so none waits at a barrier."""
 
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport PyObject
 
+from skdnn._engine.alarm cimport Alarm
 from skdnn._engine.clock cimport seconds
 from skdnn._engine.layers.base cimport tuple_item
 from skdnn._engine.system cimport Counter, counter_add, counter_write
@@ -35,17 +35,19 @@ cdef void work_through(void* argument, int thread) noexcept nogil:
 def train_side_by_side(Team team, trainers):
     """Take each trainer, whose own team is of one, through the epoch that it has begun."""
     cdef Queue queue
-    cdef Trainer trainer
+    cdef Trainer trainer = trainers[0]
+    cdef Alarm alarm = trainer.network.capacity.alarm
     for trainer in trainers:
-        if trainer.team.size > 1:
-            raise ValueError("A trainer in a bag must have a team of one.")
+        if trainer.team.size > 1 or trainer.network.capacity.alarm is not alarm:
+            raise ValueError("The trainers in a bag must have teams of one, and one capacity.")
     while True:
         unfinished = tuple([trainer for trainer in trainers if trainer.has_rows_left()])
         if not unfinished:
             return
         queue.trainers, queue.length = <PyObject*>unfinished, len(unfinished)
         counter_write(&queue.next, 0)
+        alarm.arm()
         with nogil:
             queue.deadline = seconds() + SECONDS_WITHOUT_GIL
             team.run(work_through, &queue)
-        PyErr_CheckSignals()
+        alarm.check()

@@ -1,3 +1,5 @@
+from libc.stdint cimport int64_t
+
 from skdnn._engine.kernels.contracts cimport LossKind
 from skdnn._engine.memory cimport Block, Buffer
 from skdnn._engine.network cimport Network
@@ -8,7 +10,8 @@ cdef class Loss:
     cdef LossKind kind
     cdef float label_smoothing, power
     cdef const float[::1] levels
-    cdef const float[:, ::1] targets
+    cdef const float[:, ::1] targets  # or None, and then the next two are a CSR matrix's
+    cdef const int64_t[::1] labels, label_starts
     cdef const float[::1] sample_weights
     cdef Buffer gathered_targets
     cdef float[:, ::1] scratch

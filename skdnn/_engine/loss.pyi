@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 
 from skdnn._engine.kernels.contracts import LossKind
@@ -8,7 +10,7 @@ class Loss:
         self,
         network: Network,
         kind: LossKind,
-        targets: np.ndarray,
+        targets: Any,
         sample_weights: np.ndarray | None,
         *,
         label_smoothing: float,

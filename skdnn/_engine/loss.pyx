@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from libc.string cimport memset
+
 from skdnn._engine.kernels.contracts cimport LossRows
 
 from skdnn._engine.memory import zeros
@@ -11,6 +13,7 @@ cdef class Loss:
     """`targets` and `sample_weights` (or None) have a row for each row of the bound X.
 
     A softmax's target is its class number; the other kinds have one target for each output.
+    A CSR matrix, with valid indices, stands for ones at its entries and zeros elsewhere.
     """
 
     def __init__(
@@ -20,7 +23,12 @@ cdef class Loss:
         self.network, self.kind = network, kind
         self.label_smoothing, self.power = label_smoothing, power
         self.levels = np.array(np.broadcast_to(levels, network.output.channels), dtype=np.float32)
-        self.targets, self.sample_weights = targets, sample_weights
+        self.targets, self.sample_weights = None, sample_weights
+        if isinstance(targets, np.ndarray):
+            self.targets = targets
+        else:
+            self.labels = np.asarray(targets.indices, dtype=np.int64)
+            self.label_starts = np.asarray(targets.indptr, dtype=np.int64)
         capacity, output, n_samples = network.capacity, network.output, network.n_samples
         is_softmax = kind in (LossKind.SOFTMAX_LOG_LOSS, LossKind.SOFTMAX_SQUARED_ERROR)
         if targets.shape != (n_samples, 1 if is_softmax else output.channels) or (
@@ -40,8 +48,13 @@ cdef class Loss:
             self.row_weights[row] = (
                 1 if self.sample_weights is None else self.sample_weights[sample]
             )
-            for column in range(self.targets.shape[1]):
-                gathered[column] = self.targets[sample, column]
+            if self.targets is None:
+                memset(gathered, 0, self.gathered_targets.size * sizeof(float))
+                for column in range(self.label_starts[sample], self.label_starts[sample + 1]):
+                    gathered[self.labels[column]] = 1
+            else:
+                for column in range(self.targets.shape[1]):
+                    gathered[column] = self.targets[sample, column]
             gathered += self.gathered_targets.size
 
     cdef void evaluate(

@@ -1,6 +1,7 @@
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
+from skdnn._engine.alarm cimport Alarm
 from skdnn._engine.machine cimport InstructionSet
 
 
@@ -49,6 +50,7 @@ cdef class Capacity:
     cdef readonly InstructionSet instruction_set
     cdef readonly Py_ssize_t rows, threads, shards
     cdef readonly bint training, bfloat16
+    cdef Alarm alarm  # of every network that has this capacity
 
 
 cdef class Buffer:

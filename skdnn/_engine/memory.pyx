@@ -42,6 +42,7 @@ cdef class Capacity:
         self.instruction_set = instruction_set
         self.rows, self.threads, self.shards = rows, threads, shards
         self.training, self.bfloat16 = training, bfloat16
+        self.alarm = Alarm()
 
 
 cdef class Buffer:

@@ -92,6 +92,8 @@ cdef class Network:
 
     cdef void run_layers(self, Py_ssize_t segment, const Block* block, bint forward) noexcept nogil:
         cdef Py_ssize_t first = self.segments[segment, 0], end = self.segments[segment, 1], number
+        if self.capacity.alarm.rings():
+            return
         if forward:
             for number in range(first, end):
                 (<Layer>self.layer(number)).forward(block)

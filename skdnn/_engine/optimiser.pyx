@@ -106,7 +106,7 @@ cdef class Optimiser:
             turn = (block.thread + index + self.table[index, 0]) % n_threads  # evens out remainders
             first = granules * turn // n_threads * granule
             end = min(rows, granules * (turn + 1) // n_threads * granule)
-            while first < end:
+            while first < end and not self.network.capacity.alarm.rings():
                 count = min(end - first, rows_in_tile(stride, granule))
                 (<Layer>self.network.layer(self.table[index, 0])).gradient(
                     block, <Parameter>parameter, first, count, tile

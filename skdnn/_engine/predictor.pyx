@@ -113,10 +113,12 @@ cdef class Predictor:
         self.chunk_rows = min(self.thread_rows, max(1, (n_rows + team.size - 1) // team.size))
         counter_write(&self.next_row, 0)
         counter_write(&self.non_finite_outputs, 0)
+        self.network.capacity.alarm.arm()
         with nogil:
             team.run(predict_on_thread, <void*>self)
         self.single_result = self.double_result = self.samples = None
         self.team = self.loss = None
+        self.network.capacity.alarm.check()
         return not (counter_read(&self.non_finite_outputs) or self.network.found_non_finite())
 
     cdef void predict(self, int thread) noexcept nogil:
@@ -129,7 +131,7 @@ cdef class Predictor:
         self.network.prepare(self.team, thread)
         while True:
             start = counter_add(&self.next_row, self.chunk_rows)
-            if start >= self.n_rows:
+            if start >= self.n_rows or self.network.capacity.alarm.rings():
                 return
             chunk.rows = min(self.chunk_rows, self.n_rows - start)
             for row in range(chunk.rows):

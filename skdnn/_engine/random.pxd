@@ -10,6 +10,10 @@ cdef inline uint64_t draw(uint64_t key, uint64_t index) noexcept nogil:
     return bits ^ (bits >> 31)
 
 
+cdef inline double draw_fraction(uint64_t key, uint64_t index) noexcept nogil:
+    """From [0, 1)."""
+    return <long long>(draw(key, index) >> 12) / 4503599627370496.0  # 2⁵²
+
+
 cdef inline Py_ssize_t draw_below(uint64_t key, uint64_t index, Py_ssize_t bound) noexcept nogil:
-    cdef double fraction = <long long>(draw(key, index) >> 12) / 4503599627370496.0  # 2⁵²
-    return <Py_ssize_t>(fraction * bound)
+    return <Py_ssize_t>(draw_fraction(key, index) * bound)

@@ -24,7 +24,8 @@ cdef class Trainer:
     # Thread 0 writes these between a chunk's two barriers, and the others read them after.
     cdef Py_ssize_t rows_done
     cdef double loss_sum, deadline
-    cdef readonly double loss_ceiling
+    cdef readonly double first_loss, loss_ceiling
+    cdef readonly double plain_loss  # the last epoch's, without the penalty
     cdef bint pauses, diverged
 
     cdef bint has_rows_left(self) noexcept nogil

@@ -7,7 +7,9 @@ from skdnn._engine.optimiser import Optimiser
 from skdnn._engine.team import Team
 
 class Trainer:
+    first_loss: Final[float]
     loss_ceiling: Final[float]
+    plain_loss: Final[float]
     def __init__(
         self,
         loss: Loss,

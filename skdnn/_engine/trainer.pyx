@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from cpython.exc cimport PyErr_CheckSignals
-
 from skdnn._engine.clock cimport seconds
 from skdnn._engine.memory cimport Block
 from skdnn._engine.random cimport draw, draw_below
@@ -54,12 +52,14 @@ cdef class Trainer:
     def finish_epoch(self):
         """Return the mean loss with the penalty, or NaN if it diverged."""
         while self.has_rows_left() and not self.network.found_non_finite():
+            self.network.capacity.alarm.arm()
             with nogil:
                 self.deadline = seconds() + SECONDS_WITHOUT_GIL
                 self.team.run(train_on_thread, <void*>self)
-            PyErr_CheckSignals()
+            self.network.capacity.alarm.check()
         if self.diverged or self.network.found_non_finite():
             return float("nan")
+        self.plain_loss = self.loss_sum / self.order.shape[0]
         return (self.loss_sum + self.optimiser.take_penalty()) / self.order.shape[0]
 
     def run_epoch(self, *plan):
@@ -124,7 +124,8 @@ cdef class Trainer:
         for row in range(chunk.rows):
             total += self.loss.row_losses[row]
         if self.loss_ceiling == 0:
-            self.loss_ceiling = min(DIVERGED_RATIO * max(1, total / chunk.rows), 1e38)
+            self.first_loss = total / chunk.rows
+            self.loss_ceiling = min(DIVERGED_RATIO * max(1, self.first_loss), 1e38)
         self.diverged = not total / chunk.rows <= self.loss_ceiling
         self.loss_sum += total
         self.rows_done += chunk.rows

@@ -43,6 +43,8 @@ cdef class Whitener:
         self.neighbours = offsets((max(weights.rows, weights.columns), 1))
         self.weight_rows = offsets((weights.rows, weights.stride))
         self.square_rows = offsets((self.side, self.stride))
+        # A stream's call of a few steps is not worth an inversion, and could not inform one.
+        self.scale_and_shift(&self.squares[INVERSE_ROOT, 0], 0, 1)
 
     cdef void step(
         self, const float* direction, float rate, float shrinkage, float* scratch
@@ -50,7 +52,7 @@ cdef class Whitener:
         """Move the weights against a direction that is laid out like them."""
         if self.steps < OBSERVATION_GAP or self.steps % OBSERVATION_GAP == 0:
             self.observe(direction, scratch)
-        if self.steps in (8, 24) or self.steps % INVERSION_GAP == 0:
+        if self.steps in (4, 24) or (self.steps and self.steps % INVERSION_GAP == 0):
             self.invert(scratch)
         self.steps += 1
 

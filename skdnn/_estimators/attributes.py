@@ -8,22 +8,25 @@ from typing import Any
 import numpy as np
 
 from skdnn._data.containers import copy_checked
+from skdnn._estimators.column_names import COLUMN_NAMES
 from skdnn._estimators.docstrings.fitted import NAMES
 from skdnn._estimators.structure import check_structure, structural_rules
 from skdnn._graph.nodes import Affine, Embedding, PiecewiseEmbedding
+from skdnn._training.columns import with_columns
 from skdnn._training.history import History
 from skdnn._training.state import Fitted
 
 
 def is_fitted_attribute(name: str) -> bool:
     """A subclass's own attributes are not."""
-    return name == "_published" or name in NAMES
+    return name in NAMES or name in ("_published", *COLUMN_NAMES)
 
 
 class Published:
     """Shows the model through views, so that an edit in place is an edit of the model.
 
-    `kind` is the estimator's class, and `attributes` its `__dict__`.
+    `kind` is the estimator's class, and `attributes` its `__dict__`. A model that holds only some
+    columns of a sparse X keeps its arrays `hidden` until one of them is asked for.
     """
 
     def __init__(self, kind: Any, fitted: Fitted) -> None:
@@ -33,6 +36,9 @@ class Published:
         for name in list(self.lists):
             if name.startswith("embedding") and fitted.model.n_networks == 1:
                 (self.arrays[name],) = self.lists.pop(name)
+        self.hidden: tuple[str, ...] = ()
+        if fitted.narrowing and not fitted.narrowing.keeps_all:
+            self.hidden, self.lists, self.arrays = (*self.lists, *self.arrays), {}, {}
         goal = {"loss", "quantile", "power"} & fitted.params.keys()
         self._get_structure = itemgetter(*structural_rules(kind), *goal)
         self._checked_structure: tuple[Any, ...] = (self,)
@@ -68,6 +74,8 @@ class Published:
         """This, or if the user has assigned any arrays, a new one that has taken them in."""
         if self._is_shown_by(attributes):
             return self
+        if self.hidden:
+            return self.widened(attributes).synchronised(attributes)
         # Other threads may be predicting with the old buffer.
         model = self.fitted.model.copy()
         given: dict[str, Any] = {name[:-1]: attributes.get(name) for name in self.lists}
@@ -77,6 +85,16 @@ class Published:
         model.check_finite()
         published = Published(self.kind, replace(self.fitted, model=model))
         attributes.update(published._views())
+        return published
+
+    def widened(self, attributes: dict[str, Any]) -> "Published":
+        """A new one that holds every column. Arrays that the user has assigned stay."""
+        published = Published(
+            self.kind, with_columns(self.fitted, np.arange(self.fitted.n_features))
+        )
+        attributes.update(
+            published._views() | {x: attributes[x] for x in self.hidden if x in attributes}
+        )
         return published
 
     def _views(self) -> dict[str, Any]:
@@ -100,7 +118,13 @@ class Published:
             if isinstance(embedding, PiecewiseEmbedding):
                 facts["embedding_edges_"] = list(map(np.array, embedding.edges))
         if model.scaling.medians is not None:
-            facts["indicator_columns_"] = model.scaling.indicated.copy()
+            facts["indicator_columns_"] = (
+                fitted.narrowing.kept[model.scaling.indicated]
+                if fitted.narrowing
+                else model.scaling.indicated.copy()
+            )
+        if fitted.automatic_layers:
+            facts["resolved_params_"]["layers"] = list(fitted.automatic_layers)
         return facts
 
     def _is_shown_by(self, attributes: Mapping[str, Any]) -> bool:
@@ -110,4 +134,6 @@ class Published:
                 return False
             if not all(map(is_, shown, views)):
                 return False
+        if self.hidden:
+            return attributes.keys().isdisjoint(self.hidden)
         return all(map(is_, map(attributes.get, self.arrays), self.arrays.values()))

@@ -12,16 +12,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skdnn._data.containers import is_frame, refuse_lazy_frame
 from skdnn._data.rows import Batch
-from skdnn._data.samples import Reading
+from skdnn._data.samples import NaNError, Reading
 from skdnn._data.targets import Targets
+from skdnn._defaults import is_described
 from skdnn._engine.predictor import Link
 from skdnn._estimators.attributes import Published, is_fitted_attribute
 from skdnn._estimators.callbacks import CallbackSupportMixin, with_callbacks
+from skdnn._estimators.column_names import COLUMN_NAMES, check_column_labels
 from skdnn._estimators.observer import EstimatorObserver
 from skdnn._estimators.parameters import check_parameters
 from skdnn._estimators.parameters.control import THREADS, ControlParameters
 from skdnn._estimators.parameters.layers import LayerParameters
 from skdnn._estimators.parameters.solver import SolverParameters
+from skdnn._estimators.pretrained import with_body
 from skdnn._estimators.structure import check_structure
 from skdnn._graph.graph import OUTPUT
 from skdnn._io import saving
@@ -29,6 +32,7 @@ from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._plan.threads import call_in_forked_children
 from skdnn._rules import configure
 from skdnn._training import failures, fitting
+from skdnn._training.columns import narrowed_again
 from skdnn._training.job import Job
 from skdnn._training.state import Fitted
 
@@ -131,8 +135,9 @@ class BaseNetwork(
         if not self.__sklearn_is_fitted__():
             return saving.pack(vars(self), None)
         published = self._published.synchronised(vars(self))
-        others = {name: x for name, x in vars(self).items() if name not in published.names}
-        return saving.pack(others, published.with_attributes(vars(self)))
+        shown = published.names
+        others = {name: x for name, x in vars(self).items() if name not in shown}
+        return saving.pack(others, narrowed_again(published.with_attributes(vars(self))))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         attributes, fitted = saving.unpack(state, type(self))
@@ -142,7 +147,8 @@ class BaseNetwork(
 
     @classmethod
     def _reading(cls, params: dict[str, Any]) -> Reading:
-        return configure(Reading, params | {"owner": cls.__name__, "takes_maps": cls._takes_maps})
+        facts = {"owner": cls.__name__, "takes_maps": cls._takes_maps}
+        return configure(Reading, params | facts | {"is_described": is_described(params)})
 
     @with_callbacks
     def _train(
@@ -166,16 +172,19 @@ class BaseNetwork(
         return self
 
     def _learn(self, job: Job) -> dict[str, Any]:
-        earlier, draft = None, self._unfitted_copy()
+        earlier, draft, X = None, self._unfitted_copy(), job.training.X
         if self.__sklearn_is_fitted__() and (job.is_stream or job.params["warm_start"]):
             earlier = self._fitted_state()
             check_structure(type(self), vars(self), earlier)  # a list may have been edited in place
             draft.__dict__.update(self._feature_names())
-        draft._check_feature_names(job.training.X, reset=earlier is None)
+        draft._check_feature_names(X, reset=earlier is None)
         if job.validation is not None and job.validation.X is not None:
             draft._check_feature_names(job.validation.X, name="X_val")
-        names = draft._feature_names()
-        fitted = fitting.fit(job, earlier, EstimatorObserver(self, job, names))
+        job, names = with_body(self, job, earlier), draft._feature_names()
+        try:
+            fitted = fitting.fit(job, earlier, EstimatorObserver(self, job, names))
+        except NaNError as error:
+            raise error.naming(getattr(X, "columns", None)) from None
         return Published(type(self), fitted).attributes() | names
 
     def _unfitted_copy(self: Self) -> Self:
@@ -184,13 +193,14 @@ class BaseNetwork(
         return twin
 
     def _feature_names(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k == "feature_names_in_"}
+        return {k: v for k, v in vars(self).items() if k in COLUMN_NAMES}
 
     def _check_feature_names(self, X: Any, *, reset: bool = False, name: str = "X") -> None:
         refuse_lazy_frame(X, name)
         names = self.__dict__.get("feature_names_in_")
         if not reset and names is not None and is_frame(X) and list(X.columns) == names.tolist():
             return  # scikit-learn's check takes longer than a row's prediction
+        check_column_labels(self.__dict__, X, reset, name)
         try:
             validate_data(self, X, reset=reset, skip_check_array=True, ensure_2d=False)
         except ValueError as error:
@@ -230,16 +240,19 @@ class BaseNetwork(
             and X.dtype.char in "fdB"
             and len(X) > 0
             and fitted.encoder is None
+            and fitted.narrowing is None
             and "feature_names_in_" not in self.__dict__
         )
         if not is_clean:
             X = self._read(X, fitted)
+        if X.shape[0] > 1:
+            fitted.check_scale(X)
         if self.n_threads is not None:
             THREADS.check("n_threads", self.n_threads)
         dtype = np.float32 if X.dtype.char == "f" else np.float64
         try:
             return predict(
-                fitted.model,
+                fitted.model if is_clean else fitted.model_for(X),
                 fitted.layout.arrange(X),
                 dtype,
                 self.n_threads,
@@ -249,4 +262,8 @@ class BaseNetwork(
             )
         except NonFiniteError:
             pass
-        raise failures.explain_prediction(fitted, X)
+        try:
+            raise failures.explain_prediction(fitted, X)
+        except NaNError as error:
+            names = None if fitted.encoder else self.__dict__.get("feature_names_in_")
+            raise error.naming(names) from None

@@ -46,7 +46,8 @@ class Callbacks:
         )
         if is_routed and self.metadata:
             return process_routing(estimator, "fit", **self.metadata).callback[hook]
-        return self.metadata
+        # Unrouted, a hook may hand all of it to a scorer, which takes only the weights.
+        return {name: x for name, x in self.metadata.items() if name == "sample_weight"}
 
     def begin_epoch(self) -> None:
         if self.context:

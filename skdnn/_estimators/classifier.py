@@ -5,12 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from scipy.special import log_expit, log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from skdnn._data.classes import Classes
+from skdnn._data.containers import open_row_values
 from skdnn._data.rows import Batch
 from skdnn._engine.predictor import Link
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
@@ -151,6 +153,25 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         """
         logits = self._forward(X)
         return logits[:, 0] if self.n_outputs_ == 1 else logits
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Compute the accuracy. A multilabel row counts only if all its labels are right.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Samples shaped like those in `fit`.
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
+            Their labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each row counts.
+
+        Returns
+        -------
+        score : float
+            The share of the rows that are predicted rightly.
+        """
+        return super().score(X, y if issparse(y) else open_row_values(y, "y"), sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,7 @@
 """Dense networks, for tables."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
@@ -9,10 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdnn._estimators.base import BaseNetwork
 from skdnn._estimators.classifier import NetworkClassifier
+from skdnn._estimators.importances import importances
 from skdnn._estimators.parameters import parameter
 from skdnn._estimators.parameters.tables import TableParameters
 from skdnn._estimators.regressor import NetworkRegressor
-from skdnn._plan.importances import weight_shares
 from skdnn._rules import AUTO, BOOLEAN
 
 
@@ -31,12 +31,18 @@ class DenseNetwork(BaseNetwork, TableParameters):
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each column's share of the first layer's weight norm, with its derived rows."""
+        """Each column's share of the effect on the network's outputs."""
         # `dir` reads this too, so a parameter changed since `fit` must not make it raise.
         check_is_fitted(self)
-        fitted = self._published.synchronised(vars(self)).fitted
-        columns = fitted.encoder.owners if fitted.encoder else np.arange(fitted.n_features)
-        return weight_shares(fitted.model, columns, fitted.n_features)
+        return importances(self._published.synchronised(vars(self)).fitted)
+
+    if not TYPE_CHECKING:  # or mypy would allow any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            attributes = vars(self)
+            if "_published" in attributes and name in self._published.hidden:
+                self._published.widened(attributes)
+            return object.__getattribute__(self, name)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -29,11 +29,19 @@ class EstimatorObserver:
             return None
         # The scorer gets encoded arrays, so the estimator that it sees must expect just those.
         stand_in = self.estimator._unfitted_copy()
-        vars(stand_in).update(Published(type(stand_in), replace(fitted, encoder=None)).attributes())
+        vars(stand_in).update(
+            Published(
+                type(stand_in), replace(fitted, encoder=None, narrowing=None, profile=None)
+            ).attributes()
+        )
         return ScorerScore(stand_in, fitted.params["scoring"], data)
 
     def begin(self, fitted: Fitted, n_epochs: int) -> None:
         def snapshot() -> dict[str, Any]:
-            return Published(type(self.estimator), fitted.copy()).attributes() | self.feature_names
+            attributes = Published(type(self.estimator), fitted.copy()).attributes()
+            # A refit's copy must lose the earlier fit's attributes, which only this can do.
+            return {
+                "__dict__": vars(self.estimator._unfitted_copy()) | attributes | self.feature_names
+            }
 
         self.callbacks.begin(n_epochs, snapshot)

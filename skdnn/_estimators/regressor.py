@@ -101,8 +101,8 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
         Returns
         -------
         y : ndarray of shape (n_samples,), or (n_samples, n_outputs) for several outputs
-            A list for `quantile` gives (n_samples, n_levels). They are float32 if `X` is, and
-            otherwise float64.
+            A list for `quantile` gives (n_samples, n_levels). They are float64, or float32 if
+            `X` is and that can tell the targets apart.
         """
         return self._forward(X, finish=self._restore_targets)
 
@@ -142,7 +142,8 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
             values = values * self.target_scale_ + self.target_center_
             if "trend_slopes_" in self.__dict__:
                 values += Trend(self.trend_center_, self.trend_reach_, self.trend_slopes_).of(X)
-            values = values.astype(outputs.dtype)
+            if outputs.dtype.char == "f" and not self._published.fitted.targets.needs_float64:
+                values = values.astype(np.float32)
         if values.shape != outputs.shape or not np.isfinite(values).all():
             self._fitted_state()  # it names any fault in the attributes
             raise NonFiniteError

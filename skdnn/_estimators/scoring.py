@@ -1,6 +1,5 @@
 """Asks a scikit-learn scorer about the validation rows."""
 
-import warnings
 from numbers import Real
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from sklearn.metrics import check_scoring
 
 from skdnn._data.rows import Data
+from skdnn._warnings import warn
 
 
 class ScorerScore:
@@ -16,11 +16,17 @@ class ScorerScore:
     def __init__(self, estimator: Any, scoring: Any, data: Data) -> None:
         self.estimator, self.scoring = estimator, scoring
         self.scorer = check_scoring(estimator, scoring)
-        self.X, self.y = data.X[data.rows], data.y[data.rows]
+        rows = slice(None) if len(data.rows) == data.X.shape[0] else data.rows  # X may be a file
+        self.X, self.y = data.X[rows], data.y[rows]
         self.weights = {} if data.weights is None else {"sample_weight": data.weights[data.rows]}
 
     def __call__(self) -> float:
-        score = self._ask_scorer()
+        try:
+            score = self._ask_scorer()
+        except ValueError:
+            if not self._add_absent_classes():
+                raise
+            score = self._ask_scorer()
         if not isinstance(score, Real):
             raise ValueError(f"scoring={self.scoring!r} must return one number; got {score!r}.")
         if np.isnan(float(score)):
@@ -30,6 +36,20 @@ class ScorerScore:
             )
         return float(score)
 
+    def _add_absent_classes(self) -> bool:
+        """Some metrics want every class in y, so a rare one gets a row of no weight."""
+        if self.y.ndim > 1 or not len(
+            absent := np.setdiff1d(getattr(self.estimator, "classes_", self.y), self.y)
+        ):
+            return False
+        weights = self.weights.get("sample_weight", np.ones(len(self.y)))
+        self.X = self.X[np.append(np.arange(len(self.y)), np.zeros(len(absent), dtype=int))]
+        self.y, self.weights = (
+            np.append(self.y, absent),
+            {"sample_weight": np.pad(weights, (0, len(absent)))},
+        )
+        return True
+
     def _ask_scorer(self) -> Any:
         try:
             return self.scorer(self.estimator, self.X, self.y, **self.weights)
@@ -37,10 +57,6 @@ class ScorerScore:
             # A scorer's signature does not say whether the metric inside it takes weights.
             if not self.weights or "sample_weight" not in str(error):
                 raise
-        warnings.warn(
-            f"scoring={self.scoring!r} takes no sample_weight, so its scores are unweighted.",
-            UserWarning,
-            stacklevel=2,
-        )
+        warn(f"scoring={self.scoring!r} takes no sample_weight, so its scores are unweighted.")
         self.weights = {}
         return self._ask_scorer()

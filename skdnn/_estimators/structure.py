@@ -6,21 +6,15 @@ from dataclasses import fields
 from typing import Any
 
 from skdnn._data.targets import Goal
+from skdnn._estimators.pretrained import FREE
 from skdnn._graph.nodes import Activation, Maxout, Pooling
 from skdnn._rules import Rule, brief, configure
 from skdnn._training.state import Fitted
 
 _REPLACED_BY_LAYERS = (
     *("hidden_layer_sizes", "residual", "batch_norm", "filters", "kernel_size", "strides"),
-    *(
-        "dilation",
-        "padding",
-        "convs_per_stage",
-        "mlpconv_layers",
-        "pool_size",
-        "pool_stride",
-        "head",
-    ),
+    *("dilation", "padding", "convs_per_stage", "mlpconv_layers", "pool_size", "pool_stride"),
+    "head",
 )
 
 
@@ -34,6 +28,8 @@ def check_structure(kind: type, params: Mapping[str, Any], fitted: Fitted) -> No
     applies = _which_apply(fitted)
     for name, rule in structural_rules(kind).items():
         then = fitted.params[name]
+        if fitted.is_pretrained and name not in FREE:
+            continue
         if applies.get(name, True) and rule.check(name, params[name]) not in ("auto", then):
             raise _changed(name, params[name], then)
     # The loss may change, but not what the outputs stand for.

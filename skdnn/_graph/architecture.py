@@ -56,6 +56,20 @@ class Architecture:
     head: str = "fc"
     random_shift: int = 0
     random_flip: bool = False
+    random_rotation: float = 0.0
+    random_zoom: float = 0.0
+    image_size: Extent | None = None
+    average_flips: bool = False
+
+    @property
+    def moves(self) -> dict[str, Any]:
+        """The augmentation's fields that may change between calls."""
+        return {
+            "max_shift": self.random_shift,
+            "flips": self.random_flip,
+            "max_degrees": self.random_rotation,
+            "max_zoom": self.random_zoom,
+        }
 
     @property
     def dense_sizes(self) -> tuple[int, ...]:

@@ -29,8 +29,7 @@ def build_graph(
     builder, x = assembly.builder, INPUT
     try:
         if sample.sides:
-            noise = {"max_shift": architecture.random_shift, "flips": architecture.random_flip}
-            x = builder.add(nodes.Augmentation, x, **noise)  # type: ignore[arg-type]
+            x = assembly.add_augmentation(sample)
         elif embedding:
             x = builder.add(embedding[0], x, name="embedding", **embedding[1])
         if architecture.input_gains:
@@ -43,11 +42,48 @@ def build_graph(
     return builder.graph()
 
 
+def build_on_body(architecture: Architecture, body: Graph, sample: Shape, n_outputs: int) -> Graph:
+    """Another graph's nodes, without its noise, under a new dropout and output layer."""
+    assembly = _Assembly(architecture, sample)
+    builder, names = assembly.builder, {INPUT: INPUT}
+    try:
+        for node in body.nodes[:-1]:
+            inputs = [names[name] for name in node.inputs]
+            if isinstance(node, nodes.Augmentation):
+                names[node.name] = assembly.add_augmentation(sample)
+            elif isinstance(node, nodes.Dropout):
+                names[node.name] = inputs[0]
+            else:
+                assembly.place = f"The pretrained layer {node.name}"
+                names[node.name] = builder.add_like(node, *inputs)
+                if builder.nodes[-1].arrays != node.arrays:
+                    raise ShapeError(
+                        f"takes {node.input} values, but samples of shape {sample} give it "
+                        f"{builder.nodes[-1].input}. Resize them, with image_size for images."
+                    )
+        x = builder.add(nodes.Dropout, names[body.nodes[-1].inputs[0]], rate=architecture.dropout)
+        builder.add(nodes.Dense, x, name=OUTPUT, units=n_outputs, trains_bias=True)
+    except ShapeError as error:
+        raise ValueError(f"{assembly.place} {error}") from None
+    return builder.graph()
+
+
 class _Assembly:
     def __init__(self, architecture: Architecture, sample: Shape) -> None:
         self.architecture, self.builder = architecture, GraphBuilder(sample)
         self.place = "The embedding"  # what an error's message starts with
         self.n_seen = 0
+
+    def add_augmentation(self, sample: Shape) -> str:
+        architecture, size = self.architecture, self.architecture.image_size
+        self.place = "The reader"
+        return self.builder.add(
+            nodes.Augmentation,
+            INPUT,
+            size=size and _pair(sample, "image_size", size),
+            averages_flips=architecture.average_flips,
+            **architecture.moves,
+        )
 
     def add_path(self, path: Sequence[Any], x: str, position: str, depth: int) -> str:
         """Add layers one after another, from the node `x`. Return the last node's name."""

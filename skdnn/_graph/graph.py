@@ -1,8 +1,8 @@
 """The graph: the one description of a network, which everything else reads."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from math import prod
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from skdnn._graph.nodes import (
     BatchNorm,
     Convolution,
     Dropout,
+    Flatten,
     Front,
     Junction,
     Maxout,
@@ -91,20 +92,45 @@ class Graph:
                 found.append(node)
         return found[::-1]
 
-    def with_noise(self, rates: Sequence[float] | None, max_shift: int, flips: bool) -> "Graph":
-        """With other augmentation and, unless `rates` is None, another rate for each dropout."""
-        changed: list[Node] = [
-            replace(node, max_shift=max_shift, flips=flips) for node in self.of_kind(Augmentation)
-        ]
+    def with_noise(self, rates: Sequence[float] | None, moves: Mapping[str, Any]) -> "Graph":
+        """With other fields for its augmentation and, if given, another rate for each dropout."""
+        changed: list[Node] = [replace(node, **moves) for node in self.of_kind(Augmentation)]
         if rates is not None:
             pairs = zip(self.of_kind(Dropout), rates, strict=True)
             changed += [replace(node, rate=rate) for node, rate in pairs]
         return self._with_nodes(changed)
 
     def without_noise(self) -> "Graph":
-        """One that trains as it predicts, but for its batch statistics."""
-        quiet = self.with_noise([0.0] * len(self.of_kind(Dropout)), 0, False)
-        return quiet._with_nodes(replace(x, slope_bounds=None) for x in self.of_kind(Activation))
+        """One that trains as it predicts, but for its batch statistics, and on one view."""
+        views = [x.without_noise() for x in self.of_kind(Augmentation)]
+        return self._with_nodes(
+            [replace(x, averages_flips=False) for x in views]
+            + [replace(x, rate=0.0) for x in self.of_kind(Dropout)]
+            + [replace(x, slope_bounds=None) for x in self.of_kind(Activation)]
+        )
+
+    @property
+    def averages_flips(self) -> bool:
+        return any(node.averages_flips for node in self.of_kind(Augmentation))
+
+    @property
+    def takes_any_length(self) -> bool:
+        """Whether it reads signals, and no weights are tied to a position."""
+        resizes = any(node.size for node in self.of_kind(Augmentation))
+        return len(self.input.sides) == 1 and not (resizes or self.of_kind(Flatten))
+
+    def for_input(self, sample: Shape) -> "Graph":
+        """The same nodes on samples of another shape."""
+        builder = GraphBuilder(sample)
+        for node in self.nodes:
+            builder.add_like(node, *node.inputs)
+        return builder.graph()
+
+    def first_layers(self, count: int) -> frozenset[str]:
+        """The nodes that come before the dense or convolution layer of this number."""
+        return frozenset(
+            x.name for x in self.nodes[: self.nodes.index(self.of_kind(Affine)[count])]
+        )
 
     def _with_nodes(self, nodes: Iterable[Node]) -> "Graph":
         by_name = {node.name: node for node in nodes}
@@ -128,8 +154,8 @@ def is_idle(node: Node) -> bool:
     match node:
         case Activation(function="identity") | Dropout(rate=0):
             return True
-        case Augmentation(max_shift=0, flips=False):
-            return True
+        case Augmentation(max_shift=0, flips=False, max_degrees=0, max_zoom=0):
+            return node.output == node.input
     return False
 
 
@@ -177,6 +203,11 @@ class GraphBuilder:
         self.nodes.append(node)
         self.shapes[name] = node.output
         return name
+
+    def add_like(self, node: Node, *inputs: str, **changes: Any) -> str:
+        own = {x.name: getattr(node, x.name) for x in fields(node) if x.metadata}
+        del own["inputs"]
+        return self.add(type(node), *inputs, **own | changes)
 
     def graph(self) -> Graph:
         return Graph(self.shapes[INPUT], tuple(self.nodes))

@@ -1,7 +1,7 @@
 """The kinds of node. Saved models hold their names and fields, so neither may change."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 from typing import ClassVar
@@ -285,8 +285,27 @@ class Front(Node):
 
 @dataclass(frozen=True, kw_only=True)
 class Augmentation(Front):
-    max_shift: int = ruled(_COUNT)
-    flips: bool = ruled(BOOLEAN)
+    """Resizes a map to any `size` and, in training, moves it at random."""
+
+    max_shift: int = ruled(_COUNT, 0)
+    flips: bool = ruled(BOOLEAN, False)
+    max_degrees: float = ruled(real("[0, 180]"), 0.0)
+    max_zoom: float = ruled(RATE, 0.0)
+    size: Pair | None = ruled(NONE | _PAIR, None)
+    averages_flips: bool = ruled(BOOLEAN, False)  # a prediction is the mean with the mirror image's
+
+    @property
+    def output(self) -> Shape:
+        return self.input.with_plane(*self.size or self.input.plane)
+
+    def without_noise(self) -> "Augmentation":
+        return replace(self, max_shift=0, flips=False, max_degrees=0.0, max_zoom=0.0)
+
+    def check(self) -> None:
+        if not self.input.sides:
+            raise ShapeError("needs a signal or an image.")
+        if len(self.input.sides) == 1 and self.max_degrees:
+            raise ShapeError("cannot turn a signal: random_rotation is for images.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ builder, frozen: a change here would change what those files mean.
 """
 
 from collections.abc import Mapping
+from math import nan
 from typing import Any
 
 from skdnn._graph import nodes
@@ -27,15 +28,30 @@ def migrate(state: Mapping[str, Any]) -> dict[str, Any]:
     if "_fitted" not in state and "n_features_in_" not in state:
         return dict(state)
     old = state["_fitted"]
-    fitted = {name: old[name] for name in ("layout", "scaling", "arrays", "solver", "moments")} | {
+    history = {name: state[name] for name in _HISTORY}
+    fitted = {
         "params": old["settings"] | {"scoring": state["resolved_params_"]["scoring"]},
-        "encoder": None,
+        "layout": old["layout"] | {"any_length": False, "repeats_grey": False},
+        "scaling": old["scaling"] | {"integer_unit": 1.0},
         "graph": graph_to_plain(_Stack(old["blueprint"]).build()),
+        "arrays": old["arrays"],
+        "solver": old["solver"] | _losses_at_rest(old["settings"], history),
+        "moments": old["moments"],
         "targets": {name: state[name] for name in _TARGETS if name in state},
-        "history": {name: state[name] for name in _HISTORY},
+        "history": history | {"plain_loss_curve_": [nan] * len(history["loss_curve_"])},
+        "is_pretrained": False,
+        **dict.fromkeys(("encoder", "narrowing", "profile", "automatic_layers")),
     }
     moved = (*_TARGETS, *_HISTORY, *_DERIVED)
     return {name: x for name, x in state.items() if name not in moved} | {"_fitted": fitted}
+
+
+def _losses_at_rest(settings: Mapping[str, Any], history: Mapping[str, Any]) -> dict[str, Any]:
+    """A last call of several epochs was a `fit`."""
+    is_at_rest = settings["learning_rate"] in ("cosine", "one_cycle") and history["n_iter_"] > 1
+    last = history["loss_"] if is_at_rest else None
+    first = history["loss_curve_"][0] if is_at_rest else None
+    return {"first_loss": first, "settled_loss": last, "recent_loss": last}
 
 
 class _Stack:

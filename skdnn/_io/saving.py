@@ -16,13 +16,15 @@ import numpy as np
 from skdnn._data.columns import Encoder
 from skdnn._data.containers import copy_checked
 from skdnn._data.layout import Layout
+from skdnn._data.narrowing import Narrowing
+from skdnn._data.profile import N_LEVELS
 from skdnn._data.scaling import Scaling
 from skdnn._data.targets import Goal
 from skdnn._engine.memory import zeros
 from skdnn._graph.graph import Graph
 from skdnn._io import format_1, plain
 from skdnn._plan.model import Arrays, Model
-from skdnn._rules import BOOLEAN, check_fields, configure, integer, sequence
+from skdnn._rules import BOOLEAN, check_fields, configure, integer, real, sequence
 from skdnn._training.history import History
 from skdnn._training.state import Fitted, SolverState
 
@@ -30,7 +32,7 @@ FORMAT_VERSION = 2
 VERSION_KEY = "_skdnn_format"
 
 # These may be live objects, and nothing reads their fitted values.
-_UNSAVED_PARAMS = {"random_state": None, "class_weight": None}
+_UNSAVED_PARAMS = {"random_state": None, "class_weight": None, "pretrained": None}
 
 
 def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]:
@@ -53,6 +55,10 @@ def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]
         # The square of a finite gradient can overflow.
         "moments": [_unpadded(model, np.nan_to_num(row)) for row in solver.moments],
         "history": fitted.history.attributes,
+        "narrowing": fitted.narrowing and asdict(fitted.narrowing),
+        "profile": fitted.profile,
+        "automatic_layers": plain.layers_to_plain(fitted.automatic_layers),
+        "is_pretrained": fitted.is_pretrained,
     }
     return state
 
@@ -141,7 +147,27 @@ def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
         "its trend does not match its input",
     )
     history = History.from_attributes(saved["history"]).copy()
-    return Fitted(params, reading, encoder, layout, targets, model, solver, history)
+    narrowing = saved["narrowing"] and Narrowing(**_out_of_files(saved["narrowing"]))
+    _require(
+        not narrowing or narrowing.kept.shape == layout.given_shape,
+        "its columns do not match its input",
+    )
+    if (profile := saved["profile"]) is not None:
+        copy_checked(profile := np.empty((N_LEVELS, channels)), saved["profile"], "its profile")
+    origin = plain.layers_from_plain(saved["automatic_layers"]), bool(saved["is_pretrained"])
+    return Fitted(
+        params,
+        reading,
+        encoder,
+        layout,
+        targets,
+        model,
+        solver,
+        history,
+        narrowing,
+        profile,
+        *origin,
+    )
 
 
 def _check_shapes(graph: Graph, n_networks: int, arrays: Arrays) -> None:
@@ -164,7 +190,8 @@ def _restore_scaling(saved: Mapping[str, Any], channels: int) -> Scaling:
     columns = sequence(integer(0, channels - 1), 0, channels * imputes)
     indicated = np.array(columns.check("indicated", saved["indicated"]), dtype=np.intp)
     soft_clip = BOOLEAN.check("soft_clip", saved["soft_clip"])
-    return Scaling(**arrays, soft_clip=soft_clip, indicated=indicated)
+    unit = real("(0, inf)").check("integer_unit", saved["integer_unit"])
+    return Scaling(**arrays, soft_clip=soft_clip, indicated=indicated, integer_unit=unit)
 
 
 def _check_values(model: Model) -> None:

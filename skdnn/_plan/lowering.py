@@ -4,7 +4,6 @@ import numpy as np
 
 from skdnn._engine.kernels.contracts import PoolingKind
 from skdnn._engine.layers import (
-    augmentation,
     base,
     batch_norm,
     border,
@@ -15,11 +14,13 @@ from skdnn._engine.layers import (
     embedding,
     flatten,
     gains,
+    masking,
     maxout,
     piecewise,
     pooling,
     prelu,
     reader,
+    resampler,
     sparse,
     winograd,
 )
@@ -29,8 +30,9 @@ from skdnn._graph.activations import ACTIVATIONS
 from skdnn._graph.graph import INPUT, OUTPUT
 from skdnn._graph.shapes import Shape
 from skdnn._plan.fusion import Fusion
+from skdnn._plan.masking import Mask
 from skdnn._plan.model import Model, Slot
-from skdnn._plan.rewriting import Border, Fork, Mean, in_network
+from skdnn._plan.rewriting import Border, Fork, Mean, Mirror, in_network
 
 LONGEST_WHITENED_SIDE = 512  # the inverse root's cost grows with its cube
 
@@ -62,11 +64,14 @@ class Lowering:
         self.model, self.fusion, self.training = model, fusion, training
         self.slots = {
             in_network(number, name): [
-                slot._replace(offset=slot.offset + number * model.network_size) for slot in slots
+                slot._replace(offset=slot.offset + number % model.n_networks * model.network_size)
+                for slot in slots
             ]
-            for number in range(model.n_networks)
+            for number in range(model.n_networks * model.n_views)
             for name, slots in model.slots.items()
         }
+        self.fixed_statistics = {in_network(0, name) for name in model.fixed_statistics}
+        self.lengths: masking.Lengths | None = None
         self.layers: list[base.Layer] = []
         self.unpadded: set[Tensor] = set()
         self.shared_values: dict[Tensor, Tensor] = {}  # a fork's output, and whose values it shows
@@ -75,6 +80,9 @@ class Lowering:
         if not fusion.nodes or any(INPUT in node.inputs for node in fusion.nodes):
             self.layers.append(self.reader(is_sparse))
             tensors[INPUT] = self.layers[-1].output
+        if model.reads_padded:
+            self.lengths = masking.Lengths(tensors[INPUT])
+            self.layers.append(self.lengths)
         for node in fusion.nodes:
             self.layers += self.lower(node, [tensors[name] for name in node.inputs])
             tensors[node.name] = self.layers[-1].output
@@ -115,7 +123,8 @@ class Lowering:
             case nodes.BatchNorm():
                 scales, offsets, means, variances = parameters
                 norm = batch_norm.BatchNorm(x, y, scales, offsets, means, variances, node.epsilon)
-                return [batch_norm.BatchStatistics(norm), norm] if self.training else [norm]
+                uses_batch = self.training and node.name not in self.fixed_statistics
+                return [batch_norm.BatchStatistics(norm), norm] if uses_batch else [norm]
             case nodes.Dropout(rate=rate):
                 return [elementwise.Dropout(x, rate)]
             case nodes.Flatten():
@@ -126,8 +135,11 @@ class Lowering:
                 return [branching.Sum(inputs, y, 1 / len(inputs))]
             case nodes.Concatenation():
                 return [branching.Concatenation(inputs, y)]
-            case nodes.Augmentation(max_shift=max_shift, flips=flips):
-                return [augmentation.Augmentation(x, self.tensor_like(x), max_shift, flips)]
+            case nodes.Augmentation():
+                return [self.resampler(node, x)]
+            case Mask(ends=ends, value=value, keeps_mean=keeps_mean):
+                assert self.lengths is not None
+                return [masking.Mask(x, self.tensor_like(x), self.lengths, ends, value, keeps_mean)]
             case nodes.PeriodicEmbedding(columns=columns):
                 factors, frequencies, phases, mixing = parameters
                 arrays = factors, frequencies, phases, mixing, np.array(columns, np.intp)
@@ -148,20 +160,35 @@ class Lowering:
 
     def reader(self, is_sparse: bool) -> base.Source:
         shape, scaling = self.model.graph.input, self.model.scaling
-        output = self.tensor(shape)
         if is_sparse:
-            return sparse.SparseReader(output)
-        if shape.sides:  # a convolution reads a map's few channels one at a time
-            output = Tensor((*shape.plane, shape.channels), shape.channels)
-            self.unpadded.add(output)
+            return sparse.SparseReader(self.tensor(shape))
         return reader.Reader(
-            output,
+            self.unpadded_tensor(shape) if shape.sides else self.tensor(shape),
             scaling.center,
             scaling.scale,
             scaling.soft_clip,
             scaling.medians,
             scaling.indicated,
+            scaling.integer_unit,
+            self.model.reads_padded,
         )
+
+    def resampler(self, node: nodes.Augmentation, x: Tensor) -> base.Layer:
+        return resampler.Resampler(
+            x,
+            self.unpadded_tensor(node.output),
+            self.lengths,
+            max_shift=node.max_shift,
+            mirror_chance=1 if isinstance(node, Mirror) else node.flips / 2,
+            max_degrees=node.max_degrees,
+            max_zoom=node.max_zoom,
+        )
+
+    def unpadded_tensor(self, shape: Shape) -> Tensor:
+        """A convolution reads a sample's few channels one at a time."""
+        tensor = Tensor((*shape.plane, shape.channels), shape.channels)
+        self.unpadded.add(tensor)
+        return tensor
 
     def tensor(self, shape: Shape) -> Tensor:
         stride = self.model.instruction_set.stride(shape.channels)

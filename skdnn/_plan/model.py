@@ -12,7 +12,7 @@ from skdnn._data.scaling import Scaling
 from skdnn._engine import machine
 from skdnn._engine.memory import zeros
 from skdnn._graph.graph import INPUT, OUTPUT, Graph, is_idle
-from skdnn._graph.nodes import Activation, Dense, Dropout, Embedding, Node
+from skdnn._graph.nodes import Activation, BatchNorm, Dense, Dropout, Embedding, Node
 from skdnn._graph.shapes import Array
 
 Arrays = dict[str, list[np.ndarray]]  # by role, each in the order of the networks and their nodes
@@ -44,6 +44,8 @@ class Model:
     def __init__(self, graph: Graph, scaling: Scaling, n_networks: int = 1) -> None:
         self.scaling, self.n_networks = scaling, n_networks
         self.instruction_set = machine.active
+        self.fixed_statistics: frozenset[str] = frozenset()  # nodes that ignore a batch's own
+        self.reads_padded = False  # whether X is signals that end in NaN
         self._set_graph(graph)
         self.slots: dict[str, list[Slot]] = {}
         self.network_size = 0
@@ -57,6 +59,7 @@ class Model:
         # Both are for one sample in one network.
         self.values_per_row = graph.input.size + sum(node.output.size for node in held)
         self.multiply_adds = sum(node.multiply_adds for node in graph.nodes)
+        self.n_views = 1 + graph.averages_flips  # of a sample, in prediction
         self.idle_predictors: dict[Any, list[Any]] = {}
 
     def _place(self, node: Node, array: Array) -> Slot:
@@ -150,6 +153,27 @@ class Model:
         twin, channels = self._with_buffer(self.buffer), self.graph.input.channels
         twin.scaling = Scaling(np.zeros(channels), np.ones(channels))
         return twin
+
+    def for_padded_signals(self, length: int) -> "Model":
+        """One that shares this one's weights, and reads signals of up to this length."""
+        twin = self._with_buffer(self.buffer)
+        twin._set_graph(self.graph.for_input(self.graph.input.with_plane(1, length)))
+        twin.reads_padded = True
+        return twin
+
+    def with_frozen(self, nodes: frozenset[str], fixes_all_statistics: bool) -> "Model":
+        """One that shares this one's weights, and whose training leaves these nodes alone."""
+        twin = self._with_buffer(self.buffer)
+        twin.fixed_statistics = frozenset(self.slots) if fixes_all_statistics else nodes
+        twin.slots = self.slots | {
+            name: [x._replace(array=x.array._replace(rate_factor=0.0)) for x in self.slots[name]]
+            for name in nodes
+        }
+        return twin
+
+    @property
+    def uses_batch_statistics(self) -> bool:
+        return any(x.name not in self.fixed_statistics for x in self.graph.of_kind(BatchNorm))
 
     def _with_buffer(self, buffer: np.ndarray) -> "Model":
         twin = copy.copy(self)

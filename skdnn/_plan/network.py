@@ -7,6 +7,7 @@ from skdnn._plan import rewriting
 from skdnn._plan.buffers import allocate
 from skdnn._plan.fusion import fuse_rectifiers
 from skdnn._plan.lowering import Lowering
+from skdnn._plan.masking import add_masks
 from skdnn._plan.model import Model
 from skdnn._plan.segments import split_into_segments
 
@@ -15,11 +16,13 @@ def build_network(
     model: Model, capacity: Capacity, *, sparse: bool = False, target: str = OUTPUT
 ) -> Network:
     """A network that works on the model's own buffer, and ends with the node named `target`."""
-    nodes = rewriting.join_networks(model.graph, target, model.n_networks)
+    nodes = rewriting.join_networks(model.graph, target, model.n_networks, capacity.training)
     nodes = rewriting.drop_idle_nodes(nodes, capacity.training)
     if sparse:
         nodes = rewriting.read_sparse_entries(nodes)
     nodes = rewriting.pool_before_activating(nodes)
+    if model.reads_padded:
+        nodes = add_masks(nodes, model.graph.input.sides[0])
     nodes = rewriting.add_borders(nodes, model.graph.input)
     fusion = fuse_rectifiers(nodes)
     fusion = fusion._replace(nodes=rewriting.add_forks(fusion.nodes, capacity.training))

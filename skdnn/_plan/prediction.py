@@ -32,7 +32,7 @@ class NonFiniteError(ArithmeticError):
 def build_predictor(model: Model, n_threads: int, sparse: bool, target: str = OUTPUT) -> Predictor:
     values = min(CHUNK_VALUES, TEAM_VALUES // n_threads)
     unread = model.graph.input.size if sparse and model.reads_only_entries else 0
-    rows = values // (model.n_networks * max(1, model.values_per_row - unread))
+    rows = values // (model.n_networks * model.n_views * max(1, model.values_per_row - unread))
     rows = max(1, min(CHUNK_ROWS, rows))
     capacity = Capacity(model.instruction_set, rows=rows * n_threads, threads=n_threads)
     return Predictor(build_network(model, capacity, sparse=sparse, target=target))
@@ -54,7 +54,7 @@ def predict(
     outputs, and its rows of X, to its rows of the result.
     """
     n_rows, is_sparse = X.shape[0], not isinstance(X, np.ndarray)
-    work = n_rows * model.n_networks * model.multiply_adds
+    work = n_rows * model.n_networks * model.n_views * model.multiply_adds
     useful_threads = min(n_rows, work // MULTIPLY_ADDS_PER_THREAD)
     stays_sparse = is_sparse and model.takes_sparse_rows
     if useful_threads > 1:

@@ -41,26 +41,39 @@ class Mean(Junction):
     pass
 
 
+@dataclass(frozen=True, kw_only=True)
+class Mirror(Augmentation):
+    """It always flips."""
+
+
 def in_network(number: int, name: str) -> str:
     """A node's name among those of several networks."""
     return name if name == INPUT else f"{number}/{name}"
 
 
-def join_networks(graph: Graph, target: str, n_networks: int) -> list[Node]:
-    """Each network as far as `target`. Outputs are then averaged, and other vectors joined."""
-    nodes: list[Node] = [
-        replace(x, name=in_network(i, x.name), inputs=tuple(in_network(i, y) for y in x.inputs))
-        for i in range(n_networks)
-        for x in graph.up_to(target)
-    ]
-    if n_networks == 1:
+def join_networks(graph: Graph, target: str, n_networks: int, training: bool) -> list[Node]:
+    """Each network as far as `target`. Outputs are then averaged, and other vectors joined.
+
+    Where the mirror image is predicted too, network i + `n_networks` is network i on that.
+    """
+    mirrors = graph.averages_flips and target == OUTPUT and not training
+    count = n_networks * (1 + mirrors)
+    nodes: list[Node] = []
+    for i in range(count):
+        for node in graph.up_to(target):
+            if isinstance(node, Augmentation) and not training:
+                node = node.without_noise()
+                node = Mirror(**vars(replace(node, flips=True))) if i >= n_networks else node
+            inputs = tuple(in_network(i, name) for name in node.inputs)
+            nodes.append(replace(node, name=in_network(i, node.name), inputs=inputs))
+    if count == 1:
         return nodes
-    ends, shape = [in_network(i, target) for i in range(n_networks)], graph.shapes[target]
+    ends, shape = [in_network(i, target) for i in range(count)], graph.shapes[target]
     if shape.sides:
         nodes += [Flatten(name=f"{x}/flat", inputs=(x,), input_shapes=(shape,)) for x in ends]
-        ends, shape = [node.name for node in nodes[-n_networks:]], Shape((), shape.size)
+        ends, shape = [node.name for node in nodes[-count:]], Shape((), shape.size)
     kind = Mean if target == OUTPUT else Concatenation
-    return [*nodes, kind(name="all", inputs=tuple(ends), input_shapes=(shape,) * n_networks)]
+    return [*nodes, kind(name="all", inputs=tuple(ends), input_shapes=(shape,) * count)]
 
 
 def without(nodes: list[Node], names: set[str]) -> list[Node]:
@@ -77,7 +90,7 @@ def without(nodes: list[Node], names: set[str]) -> list[Node]:
 
 
 def drop_idle_nodes(nodes: list[Node], training: bool) -> list[Node]:
-    noise = () if training else (Dropout, Augmentation)
+    noise = () if training else Dropout
     return without(nodes, {x.name for x in nodes if is_idle(x) or isinstance(x, noise)})
 
 

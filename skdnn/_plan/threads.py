@@ -21,6 +21,12 @@ _callers: list[None] = []  # an entry for each long call now running in this pro
 call_in_forked_children(_callers.clear)
 
 
+# joblib and Dask share out the cores through this variable, which may list nested levels. Like
+# OpenMP, we read it once: Dask sets it in the client too, for its workers' sake.
+_asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+_ASKED_THREADS = int(_asked) if _asked.isdecimal() else 0
+
+
 @functools.cache
 def _usable_cores(affinity: int) -> int:
     """Reading the container's quota is slow, so it is redone only when the affinity changes."""
@@ -29,9 +35,7 @@ def _usable_cores(affinity: int) -> int:
 
 def _environment_limit() -> int:
     cores = _usable_cores(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0)
-    # joblib and Dask share out the cores through this variable. It may list nested levels.
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cores, int(asked)) if asked.isdecimal() and int(asked) else cores
+    return min(cores, _ASKED_THREADS or cores)
 
 
 def default_threads() -> int:

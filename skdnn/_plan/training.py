@@ -15,7 +15,7 @@ from skdnn._engine.network import Network
 from skdnn._engine.optimiser import Optimiser
 from skdnn._engine.team import Team
 from skdnn._engine.trainer import Trainer
-from skdnn._graph.nodes import BatchNorm, Convolution
+from skdnn._graph.nodes import Convolution
 from skdnn._plan.model import Model
 from skdnn._plan.network import build_network
 from skdnn._plan.prediction import build_predictor
@@ -39,7 +39,7 @@ class Examples:
     """Some rows of X, with a target and a weight for every row of X."""
 
     X: Any  # what the engine's reader takes, or a canonical CSR matrix
-    targets: np.ndarray  # float32 (n, n_outputs), or (n, 1) class numbers for a softmax
+    targets: Any  # float32 (n, n_outputs), a softmax's (n, 1) class numbers, or CSR labels
     weights: np.ndarray | None  # float32, about one on average over `rows`
     rows: np.ndarray  # int64
 
@@ -147,7 +147,7 @@ def _bind(model: Model, network: Network, examples: Examples, objective: Objecti
 
 
 def _count_chunk_rows(model: Model, batch_size: int, sparse: bool) -> int:
-    if model.graph.of_kind(BatchNorm):
+    if model.uses_batch_statistics:
         return batch_size
     if sparse and model.reads_only_entries:  # the width costs neither memory nor time for a row
         return min(batch_size, CHUNK_ROWS)

@@ -49,7 +49,7 @@ def run_epochs(
             _copy_batch_statistics(runs, fitted)
         solver.steps += max(n_steps)
         solver.epochs += 1
-        monitor.end_epoch(losses, max(n_rows))
+        monitor.end_epoch(losses, [runs[i].trainer.plain_loss for i in running], max(n_rows))
 
         if epoch < schedules.peak_epoch(schedule, n_epochs):
             monitor.renew_patience()

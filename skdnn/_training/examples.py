@@ -18,12 +18,13 @@ SMALL_BYTES = 2**25
 
 def examples_of(fitted: Fitted, data: Data, mean_weight: float) -> Examples:
     with np.errstate(over="ignore"):
-        targets = np.ascontiguousarray(fitted.targets.scale(data.codes, data.X), dtype=np.float32)
+        targets = fitted.targets.scale(data.codes, data.X)
+        targets = targets if issparse(targets) else np.ascontiguousarray(targets, dtype=np.float32)
         weights = None if data.weights is None else data.weights / mean_weight
         if weights is None and mean_weight != 1:
-            weights = np.full(len(targets), 1 / mean_weight)
+            weights = np.full(targets.shape[0], 1 / mean_weight)
         weights = None if weights is None else weights.astype(np.float32)
-    if not np.isfinite(targets[data.rows] if weights is not None else targets).all():
+    if not (issparse(targets) or np.isfinite(targets).all(axis=1)[data.rows].all()):
         raise ValueError("y contains values too large for float32 arithmetic; rescale it.")
     if weights is not None and not np.isfinite(weights).all():
         raise ValueError("sample_weight is too large beside the weights of the first call.")

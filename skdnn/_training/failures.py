@@ -9,13 +9,17 @@ from skdnn._data.rows import Data
 from skdnn._training.state import Fitted
 
 
+class DivergenceError(ValueError):
+    pass
+
+
 def explain_training(fitted: Fitted, training: Data, validation: Data | None) -> ValueError:
     samples.check_finite(training.X, fitted.reading.imputes)
     if _overflows(fitted, training):
         return samples.too_large()
     if validation is not None and _overflows(fitted, validation):
         return samples.too_large("X_val")
-    return ValueError(
+    return DivergenceError(
         f"Training diverged: the loss or the weights grew without bound. Lower learning_rate_init "
         f"(now {fitted.params['learning_rate_init']:g}), or check scaling (now "
         f"{fitted.reading.scaling!r})."

@@ -1,19 +1,21 @@
 """One call of `fit` or `partial_fit`. It changes nothing that it is given."""
 
 import secrets
-import warnings
+from contextlib import suppress
+from math import inf
 from typing import Any
 
 from scipy.sparse import issparse
-from sklearn.exceptions import ConvergenceWarning
 
 from skdnn import _defaults
+from skdnn._data import traits
 from skdnn._data.classes import Classes
 from skdnn._data.rows import hold_out
+from skdnn._defaults import Choice
 from skdnn._graph.shapes import Shape
 from skdnn._plan.prediction import NonFiniteError
 from skdnn._rules import configure
-from skdnn._training import failures
+from skdnn._training import cautions, failures
 from skdnn._training.intake import Intake
 from skdnn._training.job import Job
 from skdnn._training.monitor import Observer
@@ -22,59 +24,80 @@ from skdnn._training.settings import Settings
 from skdnn._training.start import carry_on, start
 from skdnn._training.state import Fitted
 
+MOST_RETRIES = 5
+BLOWN_UP = 5  # times the first loss
+
 
 def fit(job: Job, earlier: Fitted | None, observer: Observer) -> Fitted:
     """`earlier` is the state to carry on from, or None to start afresh."""
     seed = earlier.solver.seed if earlier else _draw_seed(job.params["random_state"])
     intake = Intake(job, earlier, seed)
-    data = intake.training
-    given = None if job.validation is None else intake.read_validation(job.validation)
-    if earlier and not len(data.rows):
+    if earlier and not len(intake.training.rows):
         return earlier
+    choice = _choose(job, intake)
+    # SGD's stable step size depends on the data's curvature, which only a trial shows.
+    may_retry = job.params["learning_rate_init"] == "auto" and choice.params["solver"] == "sgd"
+    for _ in range(MOST_RETRIES if may_retry and not earlier else 0):
+        with suppress(failures.DivergenceError):
+            fitted = _attempt(job, intake, choice, seed, observer)
+            if max(fitted.history.plain_loss_curve) <= BLOWN_UP * (fitted.solver.first_loss or inf):
+                return fitted
+        step = choice.params["learning_rate_init"] / 4
+        choice = choice._replace(params={**choice.params, "learning_rate_init": step})
+    return _attempt(job, intake, choice, seed, observer)
 
-    params = _resolve(job, intake, earlier)
+
+def _attempt(job: Job, intake: Intake, choice: Choice, seed: int, observer: Observer) -> Fitted:
+    data, params = intake.training, choice.params
     settings, n_networks = configure(Settings, params), params["n_networks"]
-    split = Split([data] * n_networks, [given] if given else [])
-    if settings.early_stopping and not given and not job.is_stream:
-        folds = hold_out(
-            data, settings.validation_fraction, intake.targets.has_strata, seed, n_networks
-        )
+    split = Split([data] * n_networks, [])
+    if settings.early_stopping and not job.validation and not job.is_stream:
+        fraction, has_strata = settings.validation_fraction, intake.targets.has_strata
+        folds = hold_out(data, fraction, has_strata, seed, n_networks)
         split = Split(*map(list, zip(*folds, strict=True)))
-    if earlier:
-        fitted = carry_on(earlier, params, intake)
+    if intake.earlier:
+        fitted = carry_on(intake.earlier, params, intake)
     else:
-        fitted = start(params, intake, split.training[0] if n_networks == 1 else data, seed)
+        fitted = start(
+            choice, intake, job.body, split.training[0] if n_networks == 1 else data, seed
+        )
+    given = job.validation and intake.read_validation(job.validation, fitted)
+    split = split._replace(validation=[given]) if given else split
     settings.check(fitted.model.graph)
     fitted.model.graph.end_of_layer(params["transform_layer"], "transform_layer")
-
+    cautions.before_training(job, intake, params)
     try:
-        settings = settings.for_one_epoch() if job.is_stream else settings
-        converged = train(fitted, split, settings, observer)
+        converged = train(fitted, split, settings, observer, job.is_stream)
     except NonFiniteError:
-        raise failures.explain_training(fitted, data, given) from None
-    if not converged:
-        warnings.warn(
-            f"The {settings.solver} solver used its max_iter={settings.max_iter} iterations"
-            f"{' or max_fun' if settings.solver == 'lbfgs' else ''} before it converged. Raise the "
-            f"limit, or pass tol=None to ask for a fixed number.",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
+        raise failures.explain_training(fitted, data, given or None) from None
+    cautions.after_training(job, fitted, data, converged)
     return fitted
 
 
-def _resolve(job: Job, intake: Intake, earlier: Fitted | None) -> dict[str, Any]:
+def _choose(job: Job, intake: Intake) -> Choice:
+    data, layout, body = intake.training, intake.layout, job.body
+    earlier = intake.earlier
     facts = _defaults.Facts(
-        n_rows=len(intake.training.rows),
-        sample=Shape.of(intake.layout.sample_shape),
+        n_rows=len(data.rows),
+        sample=Shape.of((*layout.sample_shape[:-1], intake.width)),
         n_outputs=intake.targets.n_outputs,
         is_classification=job.task is Classes,
-        is_sparse=issparse(intake.training.X),
+        is_sparse=issparse(data.X),
         has_validation_set=job.validation is not None,
         is_stream=job.is_stream,
-        linearity=lambda: intake.trend_fit.score,
+        has_unequal_lengths=layout.any_length,
+        is_pretrained=bool(body or (earlier and earlier.is_pretrained)),
+        body=body.model.graph if body else None,
+        is_timm=bool(body and not body.source),
+        trend_fit=lambda: intake.trend_fit,
+        evenness=lambda: traits.evenness(data, intake.targets.has_strata and job.is_stream),
+        handedness=lambda: (
+            traits.handedness(layout.arrange(data.X), data.codes[:, 0], data.rows)
+            if intake.targets.has_strata
+            else 1.0
+        ),
     )
-    read = {name: x for name, x in intake.layout.params.items() if job.params.get(name) == "auto"}
+    read = {name: x for name, x in layout.params.items() if job.params.get(name) == "auto"}
     return _defaults.resolve({**job.params, **read}, facts, earlier.params if earlier else {})
 
 

@@ -15,6 +15,7 @@ class History:
     loss: float = nan
     best_loss: float = inf
     loss_curve: list[float] = field(default_factory=list)
+    plain_loss_curve: list[float] = field(default_factory=list)
     validation_scores: list[float] | None = None
     best_validation_score: float | None = None
 
@@ -28,16 +29,20 @@ class History:
 
     def copy(self) -> "History":
         scores = None if self.validation_scores is None else list(self.validation_scores)
-        return replace(self, loss_curve=list(self.loss_curve), validation_scores=scores)
+        curves = list(self.loss_curve), list(self.plain_loss_curve)
+        return replace(
+            self, loss_curve=curves[0], plain_loss_curve=curves[1], validation_scores=scores
+        )
 
     def for_next_call(self) -> "History":
         return replace(self.copy(), n_iter=0, best_validation_score=None)
 
-    def add_epoch(self, loss: float, n_rows: int) -> None:
+    def add_epoch(self, loss: float, plain_loss: float, n_rows: int) -> None:
         self.n_iter += 1
         self.t += n_rows
         self.loss, self.best_loss = loss, min(loss, self.best_loss)
         self.loss_curve.append(loss)
+        self.plain_loss_curve.append(plain_loss)
 
     def add_score(self, score: float) -> None:
         best = self.best_validation_score

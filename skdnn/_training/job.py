@@ -7,6 +7,7 @@ from typing import Any
 from skdnn._data.rows import Batch
 from skdnn._data.samples import Reading
 from skdnn._data.targets import Targets
+from skdnn._training.body import Body
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,4 @@ class Job:
     validation: Batch | None = None
     classes: Any = None
     is_stream: bool = False  # one epoch, with no known end
+    body: Body | None = None

@@ -43,7 +43,7 @@ class Watch:
         self.stops_early = score is not None and settings.early_stopping
         self.best = -inf  # of the validation score when stopping early, else of minus the loss
         self.best_weights: np.ndarray | None = None
-        self.stale_epochs = 0
+        self.epoch = self.best_epoch = self.stale_epochs = 0
         self.has_stopped = False
 
     @property
@@ -51,6 +51,7 @@ class Watch:
         return self.stale_epochs > self.settings.n_iter_no_change
 
     def judge(self, loss: float) -> None:
+        self.epoch += 1
         if self.score is not None:
             self.last_score = self.score()
         progress = self.last_score if self.stops_early else -loss
@@ -58,7 +59,7 @@ class Watch:
         self.stale_epochs = 0 if improves else self.stale_epochs + 1
         # Of epochs with equal scores the last has trained longest.
         if progress >= self.best:
-            self.best = progress
+            self.best, self.best_epoch = progress, self.epoch
             if self.stops_early:
                 self.best_weights = self.weights.copy()
 
@@ -81,7 +82,8 @@ class Monitor:
             Watch(group, weights[group], score, settings)
             for group, score in zip_longest(groups, scores)
         ]
-        self.losses = np.zeros(len(weights))  # each network's, in its last epoch
+        # Each network's in its last epoch, with the penalty and without.
+        self.losses, self.plain_losses = np.zeros((2, len(weights)))
         self.is_scored = bool(scores)
         self.stops_early = self.is_scored and settings.early_stopping
         self.interrupted = False  # by the observer
@@ -94,11 +96,14 @@ class Monitor:
     def running_networks(self) -> list[int]:
         return [i for watch in self.running for i in range(len(self.losses))[watch.networks]]
 
-    def end_epoch(self, losses: Sequence[float], n_rows: int) -> None:
+    def end_epoch(
+        self, losses: Sequence[float], plain_losses: Sequence[float], n_rows: int
+    ) -> None:
         """`losses` are those of the running networks. The others keep their last figures."""
         self.losses[self.running_networks] = losses
+        self.plain_losses[self.running_networks] = plain_losses
         loss, score = fmean(self.losses), None
-        self.history.add_epoch(loss, n_rows)
+        self.history.add_epoch(loss, fmean(self.plain_losses), n_rows)
         for watch in self.running:
             watch.judge(fmean(self.losses[watch.networks]))
         if self.is_scored:
@@ -115,3 +120,16 @@ class Monitor:
         for watch in self.watches:
             if watch.best_weights is not None:
                 watch.weights[:] = watch.best_weights
+
+    def describe_end(self, n_epochs: int) -> str | None:
+        """Why it ended before `n_epochs`, and which weights it kept, if either applies."""
+        parts, kept = [], [str(x.best_epoch) for x in self.watches if x.best_weights is not None]
+        if self.history.n_iter < n_epochs:
+            judged = "validation score" if self.stops_early else "training loss"
+            reason = "a callback asked" if self.interrupted else f"the {judged} had stalled"
+            parts.append(f"Stopped early, after epoch {self.history.n_iter}: {reason}.")
+        if len(kept) == 1:
+            parts.append(f"Kept the weights of epoch {kept[0]}, the best.")
+        elif kept:
+            parts.append(f"Kept each network's best weights, of epochs {', '.join(kept)}.")
+        return " ".join(parts) or None

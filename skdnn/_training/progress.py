@@ -11,7 +11,7 @@ Report = Callable[[int, float, float | None], None]  # epochs done, loss, valida
 def progress_report(verbose: int, n_epochs: int) -> Iterator[Report]:
     if not verbose:
         yield lambda *_: None
-    elif sys.stderr.isatty() or "ipykernel" in sys.modules:
+    elif getattr(sys.stderr, "isatty", bool)() or "ipykernel" in sys.modules:
         from tqdm.auto import tqdm  # slow to import, and seldom needed
 
         with tqdm(total=n_epochs, desc="Epoch", unit="epoch") as bar:

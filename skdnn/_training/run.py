@@ -3,21 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from skdnn._data.rows import Data
+from skdnn._data.statistics import sample_of
 from skdnn._engine.team import Team
+from skdnn._graph.nodes import Affine
 from skdnn._plan.model import Model
 from skdnn._plan.prediction import NonFiniteError
 from skdnn._plan.training import Examples, LossMeter, Run, training_runs
-from skdnn._training import calibration
+from skdnn._training import calibration, stream
 from skdnn._training.epochs import run_epochs
 from skdnn._training.examples import examples_of, scale_in_advance
 from skdnn._training.lbfgs import run_lbfgs
 from skdnn._training.monitor import Monitor, Observer, Score
 from skdnn._training.progress import progress_report
+from skdnn._training.schedules import NEED_HORIZON
 from skdnn._training.settings import Settings
 from skdnn._training.state import Fitted
 
@@ -27,11 +31,16 @@ class Split(NamedTuple):
     validation: Sequence[Data]  # for each network, one for them all, or none
 
 
-def train(fitted: Fitted, split: Split, settings: Settings, observer: Observer) -> bool:
+def train(
+    fitted: Fitted, split: Split, settings: Settings, observer: Observer, is_stream: bool
+) -> bool:
     """Return False if a stopping rule was still waiting at the end."""
     objective, n_rows = fitted.targets.objective, [len(data.rows) for data in split.training]
     examples = examples_of(fitted, split.training[0], fitted.solver.mean_weight)
-    model, examples = scale_in_advance(fitted.model, examples, settings.max_iter)
+    model = _model_to_train(fitted, split.training[0], settings, is_stream)
+    if is_stream:
+        settings = _for_stream(fitted, model, examples, settings)
+    model, examples = scale_in_advance(model, examples, settings.max_iter)
     with (
         training_runs(
             model.copy() if settings.average_weights else model,
@@ -60,8 +69,46 @@ def train(fitted: Fitted, split: Split, settings: Settings, observer: Observer) 
         _check_health(model, examples, runs)
         if settings.calibrate and meters:
             calibration.calibrate(fitted.model, meters)
+        if not is_stream:
+            _note_losses(fitted, settings, runs)
+    if settings.verbose and (ending := monitor.describe_end(settings.max_iter)):
+        print(ending, flush=True)
     observer.end()
     return converged
+
+
+def _model_to_train(fitted: Fitted, data: Data, settings: Settings, is_stream: bool) -> Model:
+    model, graph = fitted.model_for(data.X), fitted.model.graph
+    n_frozen = len(graph.of_kind(Affine)) - 1 if settings.freeze == "all" else int(settings.freeze)
+    has_unfair_batches = settings.batch_size < stream.FEWEST_ROWS or not settings.shuffle
+    fixes_statistics = (fitted.is_pretrained and has_unfair_batches) or (
+        is_stream and stream.is_unfair_sample(fitted, data)
+    )
+    frozen = graph.first_layers(n_frozen) if settings.freeze else frozenset()
+    return model.with_frozen(frozen, fixes_statistics)
+
+
+def _for_stream(fitted: Fitted, model: Model, examples: Examples, settings: Settings) -> Settings:
+    """One epoch, of no known number."""
+    has_horizon = settings.learning_rate in NEED_HORIZON
+    settings = replace(settings, max_iter=1, tol=None)
+    if not has_horizon:
+        return settings
+    if fitted.solver.settled_loss is None:
+        return replace(settings, learning_rate="constant")
+    some = replace(examples, rows=sample_of(examples.rows, stream.MEMORY_ROWS))
+    (loss,) = LossMeter(model, some, fitted.targets.objective, Team(1)).measure()
+    return stream.follow_stream(fitted.solver, settings, float(loss), len(examples.rows))
+
+
+def _note_losses(fitted: Fitted, settings: Settings, runs: Sequence[Run]) -> None:
+    solver, history = fitted.solver, fitted.history
+    solver.first_loss = max(solver.first_loss or 0, fmean(run.trainer.first_loss for run in runs))
+    settled = history.plain_loss_curve[-1]
+    if fitted.params["scoring"] == "loss" and history.best_validation_score is not None:
+        settled = -history.best_validation_score
+    is_at_rest = settings.learning_rate in NEED_HORIZON
+    solver.settled_loss = solver.recent_loss = settled if is_at_rest else None
 
 
 def _validation_meters(
@@ -72,7 +119,7 @@ def _validation_meters(
         folds = zip(model.networks(), validation, strict=True)
         pairs = [(network, replace(examples, rows=fold.rows)) for network, fold in folds]
     else:
-        pairs = [(fitted.model, examples_of(fitted, x, x.mean_weight)) for x in validation]
+        pairs = [(fitted.model_for(x.X), examples_of(fitted, x, x.mean_weight)) for x in validation]
     return [LossMeter(*pair, fitted.targets.objective, team) for pair in pairs]
 
 

@@ -1,12 +1,11 @@
 """The parameters that say how a network is trained, with no "auto" left."""
 
-import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skdnn._engine import machine
 from skdnn._graph.graph import Graph
-from skdnn._graph.nodes import Activation, Augmentation, Dropout
-from skdnn._training.schedules import NEED_HORIZON
+from skdnn._graph.nodes import Activation, Affine, Augmentation, Dropout
+from skdnn._warnings import warn
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Settings:
     n_threads: int | None
     precision: str
 
+    freeze: int | str
     calibrate: bool = False
 
     @property
@@ -53,13 +53,12 @@ class Settings:
         shares = {"l2": 1.0, "elasticnet": 1 - self.l1_ratio}
         return self.alpha * shares.get(self.penalty or "", 0.0)
 
-    def for_one_epoch(self) -> "Settings":
-        """A stream has no known end."""
-        schedule = "constant" if self.learning_rate in NEED_HORIZON else self.learning_rate
-        return replace(self, max_iter=1, tol=None, learning_rate=schedule)
-
     def check(self, graph: Graph) -> None:
         """Refuse what cannot go together."""
+        if self.freeze != "all" and int(self.freeze) >= (depth := len(graph.of_kind(Affine))):
+            raise ValueError(
+                f"freeze={self.freeze}, but the body has {depth - 1} dense or convolution layers."
+            )
         if self.solver == "lbfgs":
             self._check_smooth_objective(graph)
         elif self.solver == "muon" and self.l1:
@@ -95,6 +94,8 @@ class Settings:
             "activation='rrelu'": (any(x.slope_bounds for x in graph.of_kind(Activation)), noisy),
             "random_shift": (any(x.max_shift for x in graph.of_kind(Augmentation)), noisy),
             "random_flip": (any(x.flips for x in graph.of_kind(Augmentation)), noisy),
+            "random_rotation": (any(x.max_degrees for x in graph.of_kind(Augmentation)), noisy),
+            "random_zoom": (any(x.max_zoom for x in graph.of_kind(Augmentation)), noisy),
         }
         for name, (asked, reason) in conflicts.items():
             if asked:
@@ -108,4 +109,4 @@ def _warn_once(message: str) -> None:
     # Python's own record of shown warnings is reset by every `catch_warnings`, so by each search.
     if message not in _warned:
         _warned.add(message)
-        warnings.warn(message, UserWarning, stacklevel=2)
+        warn(message)

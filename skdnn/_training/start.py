@@ -1,6 +1,7 @@
 """The state that training begins with: a new one, or a copy of an earlier call's."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -8,54 +9,77 @@ import numpy as np
 from scipy.sparse import issparse
 
 from skdnn._data import statistics
+from skdnn._data.layout import Layout
+from skdnn._data.profile import learn_profile
 from skdnn._data.rows import Data
+from skdnn._data.samples import Reading
 from skdnn._data.scaling import Scaling, learn_scaling
 from skdnn._data.targets import Targets
 from skdnn._data.values import Values
+from skdnn._defaults import Choice
 from skdnn._engine.memory import zeros
 from skdnn._graph.architecture import Architecture
-from skdnn._graph.assembly import EmbeddingChoice, build_graph
+from skdnn._graph.assembly import EmbeddingChoice, build_graph, build_on_body
 from skdnn._graph.graph import OUTPUT, check_total_weights
 from skdnn._graph.initialisation import initialise
-from skdnn._graph.nodes import PeriodicEmbedding, PiecewiseEmbedding
+from skdnn._graph.nodes import Dropout, PeriodicEmbedding, PiecewiseEmbedding
 from skdnn._graph.shapes import Shape
 from skdnn._plan.model import Model
-from skdnn._rules import configure
+from skdnn._rules import RATE, configure
+from skdnn._training.body import Body
+from skdnn._training.columns import scale_newly_varying, silence_unvarying
 from skdnn._training.history import History
 from skdnn._training.intake import Intake
 from skdnn._training.state import Fitted, SolverState
 
 N_BINS = 48
+FEWEST_PROFILED_ROWS = 16
 
 
-def start(params: Mapping[str, Any], intake: Intake, data: Data, seed: int) -> Fitted:
+def start(choice: Choice, intake: Intake, body: Body | None, data: Data, seed: int) -> Fitted:
     """`data` has the rows that the scaling may learn from."""
-    architecture, layout, targets = configure(Architecture, params), intake.layout, intake.targets
-    reading, sample = (
-        replace(intake.reading, scaling=params["scaling"]),
-        Shape.of(layout.sample_shape),
-    )
-    # This refuses an impossible network before the passes over X.
-    graph = build_graph(architecture, sample, targets.n_outputs)
-    check_total_weights(graph, architecture.n_networks)
+    params, layout, targets = choice.params, intake.layout, intake.targets
+    architecture = configure(Architecture, {**params, "layers": choice.layers or params["layers"]})
+    reading = replace(intake.reading, scaling=params["scaling"])
+    if body:
+        model = _pretrained_model(body, architecture, intake)
+    else:
+        model = _new_model(architecture, reading, intake, data)
+    if layout.any_length and not model.graph.takes_any_length:
+        raise ValueError(
+            "The samples of X differ in shape. Signals of unequal lengths need a network that "
+            "pools globally: pass head='gap', or end layers with a GlobalPool."
+        )
     if params.get("linear_trend"):
         targets = _with_trend(targets, intake)
     targets, bias = targets.start(data, reading.scaling is not None)
-    is_one_hot = intake.encoder.is_one_hot if intake.encoder else None
-    scaling = learn_scaling(layout.arrange(data.X), data.rows, data.shares, reading, is_one_hot)
-    embedding = _choose_embedding(architecture.embedding, data, scaling)
-    if embedding or len(scaling.indicated):
-        sample = Shape((), sample.channels + len(scaling.indicated))
-        graph = build_graph(architecture, sample, targets.n_outputs, embedding)
-
-    model = Model(graph, scaling, architecture.n_networks)
-    moments = zeros(2, len(model.buffer))
-    solver = SolverState(moments=moments, seed=seed, mean_weight=data.mean_weight)
+    is_constant = targets.constant_outputs(data) & (reading.scaling is not None)
+    solver = SolverState(
+        moments=zeros(2, len(model.buffer)), seed=seed, mean_weight=data.mean_weight
+    )
     for network, own_seed in zip(model.networks(), solver.seeds(model.n_networks), strict=True):
         arrays = network.arrays_by_node()
-        initialise(graph, arrays, own_seed, architecture)
+        initialise(model.graph, arrays, own_seed, architecture)
+        arrays[OUTPUT][0][:, is_constant] = 0
         arrays[OUTPUT][1][:] = bias
-    return Fitted(params, reading, intake.encoder, layout, targets, model, solver, History())
+    if body:
+        body.copy_weights_to(model)
+    else:
+        silence_unvarying(model, layout, data)
+    return Fitted(
+        params,
+        reading,
+        intake.encoder,
+        layout,
+        targets,
+        model,
+        solver,
+        History(),
+        intake.narrowing,
+        _profile(model, layout, data),
+        choice.layers,
+        is_pretrained=body is not None,
+    )
 
 
 def carry_on(earlier: Fitted, params: Mapping[str, Any], intake: Intake) -> Fitted:
@@ -66,18 +90,58 @@ def carry_on(earlier: Fitted, params: Mapping[str, Any], intake: Intake) -> Fitt
             "The network was fitted on dense X, whose scaling centres the columns, so it cannot "
             "carry on with sparse X. Pass a dense array, or fit afresh."
         )
+    earlier.check_scale(intake.training.X)
     solver, architecture = earlier.solver.copy(), configure(Architecture, params)
     if params["solver"] != earlier.params["solver"]:
         solver.moments[:], solver.steps = 0, 0
-    noise = architecture.dropout_rates, architecture.random_shift, architecture.random_flip
-    return replace(
+    graph = earlier.model.graph
+    if earlier.automatic_layers or earlier.is_pretrained:
+        rates: Any = [RATE.check("dropout", params["dropout"])] * len(graph.of_kind(Dropout))
+    else:
+        rates = architecture.dropout_rates
+    fitted = replace(
         earlier,
         params=params,
         targets=intake.targets,
-        model=earlier.model.copy(earlier.model.graph.with_noise(*noise)),
+        model=earlier.model.copy(
+            graph.with_noise(rates, architecture.moves).for_input(graph.input)
+        ),
         solver=solver,
         history=earlier.history.for_next_call(),
     )
+    scale_newly_varying(fitted, intake.training)
+    return fitted
+
+
+def _new_model(architecture: Architecture, reading: Reading, intake: Intake, data: Data) -> Model:
+    sample, n_outputs = Shape.of(intake.layout.sample_shape), intake.targets.n_outputs
+    # This refuses an impossible network before the passes over X.
+    graph = build_graph(architecture, sample, n_outputs)
+    check_total_weights(graph, architecture.n_networks)
+    is_one_hot = intake.encoder.is_one_hot if intake.encoder else None
+    X = intake.layout.arrange(data.X)
+    scaling = learn_scaling(X, data.rows, data.shares, reading, is_one_hot)
+    embedding = _choose_embedding(architecture.embedding, data, scaling)
+    if embedding or len(scaling.indicated):
+        sample = Shape((), sample.channels + len(scaling.indicated))
+        graph = build_graph(architecture, sample, n_outputs, embedding)
+    return Model(graph, scaling, architecture.n_networks)
+
+
+def _pretrained_model(body: Body, architecture: Architecture, intake: Intake) -> Model:
+    sample = Shape.of(intake.layout.sample_shape)
+    sample = sample if sample.sides else body.model.graph.input
+    RATE.check("dropout", architecture.dropout)
+    graph = build_on_body(architecture, body.model.graph, sample, intake.targets.n_outputs)
+    check_total_weights(graph, architecture.n_networks)
+    return Model(graph, deepcopy(body.model.scaling), architecture.n_networks)
+
+
+def _profile(model: Model, layout: Layout, data: Data) -> np.ndarray | None:
+    """Where the dtype gives the unit, later pixels may rightly be on another scale."""
+    if model.scaling.integer_unit != 1 or len(data.rows) < FEWEST_PROFILED_ROWS:
+        return None
+    return learn_profile(layout.arrange(data.X), data.rows)
 
 
 def _with_trend(targets: Targets, intake: Intake) -> Targets:

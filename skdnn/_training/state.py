@@ -8,12 +8,18 @@ import numpy as np
 
 from skdnn._data.columns import Encoder
 from skdnn._data.layout import Layout
-from skdnn._data.samples import Reading, read_samples
+from skdnn._data.narrowing import Narrowing
+from skdnn._data.profile import warn_if_rescaled
+from skdnn._data.samples import Reading, check_columns, check_samples
+from skdnn._data.signals import Padded
 from skdnn._data.targets import Targets
 from skdnn._engine.memory import zeros
 from skdnn._plan.model import Model
-from skdnn._rules import integer, real, ruled
+from skdnn._rules import NONE, integer, real, ruled
 from skdnn._training.history import History
+from skdnn.layers import Layer
+
+_LOSS = NONE | real("(-inf, inf)")
 
 
 @dataclass(kw_only=True)
@@ -26,6 +32,11 @@ class SolverState:
     steps: int = ruled(integer(0, 2**62), 0)
     epochs: int = ruled(integer(0, 2**62), 0)
     rate_factor: float = ruled(real("(0, 1]"), 1.0)  # what the adaptive schedule has left
+    # After a fit whose step size fell to zero: the loss at its start and at its end, and a running
+    # mean of the loss on the rows of later streams.
+    first_loss: float | None = ruled(_LOSS, None)
+    settled_loss: float | None = ruled(_LOSS, None)
+    recent_loss: float | None = ruled(_LOSS, None)
 
     def seeds(self, n_networks: int) -> list[int]:
         others = np.random.SeedSequence(self.seed).generate_state(n_networks - 1, np.uint64)
@@ -47,14 +58,38 @@ class Fitted:
     model: Model
     solver: SolverState
     history: History
+    narrowing: Narrowing | None = None  # it comes before the layout, as the encoder does
+    profile: np.ndarray | None = None  # of the values that the layout gives
+    automatic_layers: tuple[Layer, ...] | None = None  # if the rules wrote some
+    is_pretrained: bool = False
+
+    @property
+    def given_shape(self) -> tuple[int, ...]:
+        """Of one of the user's samples."""
+        if self.encoder:
+            return (self.encoder.n_columns,)
+        return (self.narrowing.width,) if self.narrowing else self.layout.given_shape
 
     @property
     def n_features(self) -> int:
-        return self.encoder.n_columns if self.encoder else self.layout.given_shape[0]
+        return self.given_shape[0]
 
     def read(self, X: Any, name: str = "X") -> Any:
         """Validate samples that are to be predicted."""
-        return read_samples(X, self.reading, self.encoder, self.layout.given_shape, name)
+        if self.encoder:
+            return self.encoder.encode(check_columns(X, self.encoder, self.reading, name), name)
+        if self.model.graph.takes_any_length:
+            X = self.layout.pad_other_lengths(X, name)
+        X = check_samples(X, self.reading, self.given_shape, name)
+        return self.narrowing.take(X) if self.narrowing else X
+
+    def model_for(self, X: Any) -> Model:
+        """The model as it reads these validated samples."""
+        return self.model.for_padded_signals(X.shape[1]) if isinstance(X, Padded) else self.model
+
+    def check_scale(self, X: Any, name: str = "X") -> None:
+        if self.profile is not None and not isinstance(X, Padded):
+            warn_if_rescaled(self.layout.arrange(X), self.profile, name, name == "X_val")
 
     def copy(self) -> "Fitted":
         """One that further training leaves alone."""

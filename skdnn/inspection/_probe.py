@@ -59,8 +59,8 @@ class Probe:
         X = estimator._read(X, fitted)
         samples.check_finite(X, fitted.reading.imputes)
         self.X, self.n_threads = fitted.layout.arrange(X), fitted.params["n_threads"]
-        self.graph = fitted.model.graph.without_noise()
-        self.model = fitted.model.copy(self.graph)
+        self.graph = fitted.model_for(X).graph.without_noise()
+        self.model = fitted.model_for(X).copy(self.graph)
 
     def require_convolutions(self, what: str) -> None:
         if not self.fitted.reading.takes_maps:
@@ -94,6 +94,7 @@ class Probe:
         """Of the mean loss, laid out like the model's buffer."""
         meaning, n_rows = self.fitted.targets, self.X.shape[0]
         y = meaning.check(y, "y", meaning.goal)
+        y = y.toarray() if issparse(y) else y
         if len(y) != n_rows:
             raise ValueError(f"X has {n_rows} rows, but y has {len(y)}.")
         targets = meaning.scale(meaning.encode(y, "y"), self.X)

@@ -69,6 +69,8 @@ class TrainingCurveDisplay:
     ) -> "TrainingCurveDisplay":
         """Draw the curves that an estimator recorded while it trained.
 
+        Beside a validation loss, the training loss is drawn without its penalty.
+
         Parameters
         ----------
         estimator : estimator
@@ -95,6 +97,10 @@ class TrainingCurveDisplay:
             scores = np.pad(network.validation_scores_, padding, constant_values=np.nan)
         scoring = network.resolved_params_["scoring"]
         score_name = scoring if isinstance(scoring, str) else "score"
+        if scores is not None and score_name == "loss":  # with its penalty, it would hide a gap
+            losses = np.where(
+                np.isnan(network.plain_loss_curve_), losses, network.plain_loss_curve_
+            )
         display = cls(loss_curve=losses, validation_scores=scores, score_name=score_name, name=name)
         return display.plot(ax, **kwargs)
 

@@ -5,7 +5,7 @@ import numpy as np
 # Those of skdnn/_engine/whitener.pyx, which Python cannot import.
 OBSERVATION_GAP = 8
 INVERSION_GAP = 100
-EARLY_INVERSIONS = (8, 24)
+EARLY_INVERSIONS = (4, 24)
 ITERATIONS = 9
 MEMORY = 0.85
 DAMPING = 1e-3
@@ -36,9 +36,9 @@ class Muon:
         x = x if is_tall else x.T
         if self.steps < OBSERVATION_GAP or self.steps % OBSERVATION_GAP == 0:
             self.covariance = MEMORY * self.covariance + x.T @ x
-        if self.steps in EARLY_INVERSIONS or self.steps % INVERSION_GAP == 0:
+        if self.steps in EARLY_INVERSIONS or (self.steps and self.steps % INVERSION_GAP == 0):
             self.root = inverse_root(self.covariance)
         self.steps += 1
-        x = x @ self.root
+        x = x @ self.root if self.steps > EARLY_INVERSIONS[0] else x.copy()
         x *= STEP_SIZE / np.sqrt(np.mean(x**2))
         return (x if is_tall else x.T).reshape(gradient.shape)

@@ -4,14 +4,14 @@ from math import prod
 
 import numpy as np
 
-from skdnn._engine.layers import augmentation, elementwise
+from skdnn._engine.layers import elementwise, resampler
 from skdnn._engine.memory import Capacity
 from skdnn._graph import nodes
 from skdnn._graph.graph import is_idle
 from skdnn._plan.network import build_network
 
 NOISE_STREAM = 1
-NOISY = (elementwise.Dropout, elementwise.RandomRectifier, augmentation.Augmentation)
+NOISY = (elementwise.Dropout, elementwise.RandomRectifier, resampler.Resampler)
 
 
 def draw(key, index):

@@ -1,9 +1,6 @@
 """Chooses each column's encoding, and learns it from the training rows."""
 
-import warnings
 from dataclasses import replace
-from inspect import currentframe
-from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -28,6 +25,7 @@ from skdnn._data.columns.tables import (
     is_all_text,
     open_table,
 )
+from skdnn._warnings import warn
 
 
 def learn_encoder(
@@ -89,10 +87,10 @@ def _keep_weighted_rows(
 ) -> tuple[np.ndarray | None, np.ndarray, np.ndarray]:
     """The rows of positive weight, or None for all of them, with their targets and weights."""
     weights = np.ones(n_rows) if weights is None else np.asarray(weights, np.float64)
-    if not n_rows == len(targets) == len(weights):
+    if not n_rows == targets.shape[0] == len(weights):
         raise ValueError(
             f"Found input variables with inconsistent numbers of samples: X has {n_rows}, y has "
-            f"{len(targets)} and the weights have {len(weights)}."
+            f"{targets.shape[0]} and the weights have {len(weights)}."
         )
     rows = np.flatnonzero(weights)
     if not len(rows):
@@ -117,11 +115,7 @@ def _no_categories(column: Column) -> ValueError:
 
 
 def _warn(label: Any, misreading: str) -> None:
-    callers = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
-    depth = next((i for i, x in enumerate(callers) if not x.startswith(("skdnn.", "sklearn."))), 0)
-    warnings.warn(
+    warn(
         f"Column {quote(label)} of X is read as categories, though it looks like {misreading}. "
-        f"If it does hold categories, list it in categorical_features.",
-        UserWarning,
-        stacklevel=1 + depth,
+        f"If it does hold categories, list it in categorical_features."
     )

@@ -1,8 +1,10 @@
 """Target statistics: how far the targets of a level's rows lie from those of all rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from skdnn._data.columns.folds import N_FOLDS
 
@@ -91,12 +93,15 @@ class FoldedTargets:
         self.spreads[view, varies] = spreads[varies]
 
 
-def narrow_targets(targets: np.ndarray, seed: int) -> np.ndarray:
+def narrow_targets(targets: Any, seed: int) -> np.ndarray:
     """Class numbers (n,) or outputs (n, k) as at most `MOST_STATISTICS` columns of floats.
 
     Too many are mixed with random signs, which keeps something of each.
     """
+    if issparse(targets) and targets.shape[1] > MOST_STATISTICS:
+        return targets @ _random_signs(targets.shape[1], seed)
     if targets.ndim == 2:
+        targets = targets.toarray() if issparse(targets) else targets
         outputs = targets.astype(np.float64, copy=False)
         if outputs.shape[1] <= MOST_STATISTICS:
             return outputs

@@ -2,7 +2,8 @@
 
 It is two layers with a barrier between them. Going forward, `BatchStatistics` sums its rows and
 `BatchNorm` normalises. Going back, `BatchNorm` treats the statistics as constants, and
-`BatchStatistics` adds the gradient that flows through them. Prediction needs only `BatchNorm`.
+`BatchStatistics` adds the gradient that flows through them. By itself, `BatchNorm` uses the running
+statistics, in training too.
 """
 
 import numpy as np
@@ -55,7 +56,7 @@ cdef class BatchNorm(Layer):
         return WeightedRows(block.count, self.input.pixels, self.input.stride, weights)
 
     cdef inline bint uses_batch(self, const Chunk* chunk) noexcept nogil:
-        return self.training and chunk.rows * self.input.pixels > 1
+        return self.follows_barrier and chunk.rows * self.input.pixels > 1
 
     cdef inline double total_weight(self, const Chunk* chunk) noexcept nogil:
         cdef double total = 1e-300  # weights may have underflowed to zero

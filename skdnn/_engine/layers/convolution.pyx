@@ -27,7 +27,8 @@ cdef class Convolution(Layer):
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         self.prepares = self.input.gradients is not None
         self.correlation = Correlation(
-            capacity, block_rows, self.input, self.output, *self.geometry, 1, self.prepares
+            capacity, block_rows, self.input, self.output, *self.geometry, 1, self.runs_backward,
+            self.prepares,
         )
         self.output_rows = offsets((block_rows * self.output.pixels, self.output.stride))
         if self.prepares:

@@ -12,5 +12,6 @@ class Correlation:
         dilation: tuple[int, int],
         padding: tuple[tuple[int, int], tuple[int, int]],
         planes: int,
+        keeps_input: bool,
         with_spread: bool,
     ) -> None: ...

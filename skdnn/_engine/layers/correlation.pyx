@@ -16,7 +16,7 @@ cdef class Correlation:
 
     def __init__(
         self, Capacity capacity, Py_ssize_t block_rows, Tensor input, Tensor output, kernel,
-        strides, dilation, padding, planes, with_spread,
+        strides, dilation, padding, planes, keeps_input, with_spread,
     ):
         self.kernels = capacity.instruction_set.kernels
         self.bfloat16 = capacity.bfloat16
@@ -31,7 +31,7 @@ cdef class Correlation:
         self.bordered_plane = (top + input.height + bottom) * line
         self.bordered_corner = top * line + left * pixel
         self.bordered = Buffer(
-            capacity, planes * self.bordered_plane, 0 if capacity.training else block_rows
+            capacity, planes * self.bordered_plane, 0 if keeps_input else block_rows
         )
         self.patch_corners = offsets(
             (block_rows, self.bordered.size),

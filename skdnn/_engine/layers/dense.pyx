@@ -2,11 +2,16 @@
 
 from libc.string cimport memset
 
+from skdnn._engine.alarm cimport Alarm
 from skdnn._engine.kernels.contracts cimport Product
 from skdnn._engine.layers.base cimport Layer
 from skdnn._engine.memory cimport Block, Capacity, Parameter, Tensor, shard_start
 
 from skdnn._engine.memory import offsets
+
+
+cdef enum:
+    SLAB_ROWS = 1536  # a larger batch goes through in slabs, between which Ctrl-C is heard
 
 
 cdef class Dense(Layer):
@@ -17,6 +22,7 @@ cdef class Dense(Layer):
     """
 
     cdef Parameter weights, bias
+    cdef Alarm alarm
     cdef bint rectifies, gates, sums_by_shard
     cdef Py_ssize_t[::1] input_rows, output_rows, weight_rows, neighbours
 
@@ -26,6 +32,7 @@ cdef class Dense(Layer):
         self.takes_whole_range = self.spares_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
+        self.alarm = capacity.alarm
         self.input_rows = offsets((capacity.rows, self.input.stride))
         self.output_rows = offsets((capacity.rows, self.output.stride))
         self.weight_rows = offsets((self.weights.rows, self.weights.stride))
@@ -74,21 +81,32 @@ cdef class Dense(Layer):
             bfloat16=self.bfloat16, a_transposed=True, scratch=block.scratch,
         )
 
-    cdef void forward(self, const Block* block) noexcept nogil:
-        cdef Product product = self.forward_product(block)
+    cdef void multiply_in_slabs(self, Product product) noexcept nogil:
+        cdef Py_ssize_t remaining = product.rows
+        while remaining > SLAB_ROWS:
+            product.rows = SLAB_ROWS
+            self.kernels.multiply(&product)
+            if self.alarm.rings():
+                return
+            remaining -= SLAB_ROWS
+            product.a_rows += SLAB_ROWS
+            product.c += SLAB_ROWS * product.c_stride
+            product.gate = product.gate + SLAB_ROWS * product.c_stride if product.gate else NULL
+        product.rows = remaining
         self.kernels.multiply(&product)
 
+    cdef void forward(self, const Block* block) noexcept nogil:
+        self.multiply_in_slabs(self.forward_product(block))
+
     cdef void backward(self, const Block* block) noexcept nogil:
-        cdef Product product
         if self.input.gradients is not None:
-            product = self.backward_product(block)
-            self.kernels.multiply(&product)
+            self.multiply_in_slabs(self.backward_product(block))
         if self.sums_by_shard:
             self.write_partials(block)
 
     cdef void write_partials(self, const Block* block) noexcept nogil:
         cdef Block part = block[0]
-        while part.first < block.first + block.count:
+        while part.first < block.first + block.count and not self.alarm.rings():
             part.count = shard_start(block.chunk, part.shard + 1) - part.first
             self.sum_over_rows(
                 &part, self.weights, 0, self.weights.rows, &self.weights.partials[part.shard, 0]

@@ -15,7 +15,7 @@ cdef class Elementwise(Layer):
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         if self.training:
-            self.slopes = Buffer(capacity, self.input.size)
+            self.slopes = Buffer(capacity, self.input.size, 0 if self.runs_backward else block_rows)
 
     cdef void backward(self, const Block* block) noexcept nogil:
         self.kernels.multiply_each(

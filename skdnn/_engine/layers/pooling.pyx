@@ -19,7 +19,7 @@ cdef class Pooling(Layer):
         self.keeps_input = kind == PoolingKind.L2
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
-        if self.training:
+        if self.runs_backward:
             self.memos = Buffer(capacity, self.output.size)
 
     cdef void forward(self, const Block* block) noexcept nogil:
@@ -29,7 +29,7 @@ cdef class Pooling(Layer):
         for row in range(block.count):
             self.kernels.pool_forward(
                 &self.windows, x + row * self.input.size, y + row * size,
-                self.memos.of(block) + row * size if self.training else NULL,
+                self.memos.of(block) + row * size if self.runs_backward else NULL,
             )
 
     cdef void backward(self, const Block* block) noexcept nogil:

@@ -12,4 +12,6 @@ class Reader(Source):
         soft_clip: bool,
         medians: np.ndarray | None,
         indicated: np.ndarray,
+        integer_unit: float,
+        is_padded: bool,
     ) -> None: ...

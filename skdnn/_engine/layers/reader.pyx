@@ -23,12 +23,15 @@ cdef class Reader(Source):
 
     `center`, `scale` and `medians` (or None) have a value for each channel, and are read anew at
     each `bind`. With `medians`, NaN is replaced, and the `indicated` columns each get a further
-    output that is one where they were missing.
+    output that is one where they were missing. If X `is_padded`, NaN is passed on as it is.
+    Integers are divided by `integer_unit` before anything else.
     """
 
     cdef const double[:] center, scale, medians
     cdef const Py_ssize_t[::1] indicated
     cdef Py_ssize_t channels
+    cdef double integer_unit
+    cdef bint is_padded
     cdef Scaling scaling
     cdef double[::1] value_centers, value_factors
     cdef Py_ssize_t[::1] value_offsets  # bytes from the start of a row
@@ -40,12 +43,15 @@ cdef class Reader(Source):
     cdef Encoding encoding
     cdef bint is_plain  # rows are contiguous, aligned and in the machine's byte order
 
-    def __init__(self, Tensor output, center, scale, soft_clip, medians, indicated):
+    def __init__(
+        self, Tensor output, center, scale, soft_clip, medians, indicated, integer_unit, is_padded
+    ):
         super().__init__(None, output)
         self.center, self.scale, self.medians, self.indicated = center, scale, medians, indicated
         self.channels = output.channels - len(indicated)
+        self.integer_unit = integer_unit
         self.scaling.size = output.pixels * self.channels
-        self.scaling.soft_clip = soft_clip
+        self.scaling.soft_clip, self.is_padded = soft_clip, is_padded
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         super().allocate(capacity, block_rows)
@@ -92,9 +98,11 @@ cdef class Reader(Source):
 
     cdef void spread_scaling(self) noexcept:
         cdef Py_ssize_t i
-        cdef bint changes_values = self.scaling.soft_clip
+        cdef double unit = self.integer_unit if self.encoding.kind in b"iu" else 1
+        cdef bint changes_values = self.scaling.soft_clip or unit != 1
         for i in range(self.channels):
-            self.value_centers[i], self.value_factors[i] = self.center[i], 1 / self.scale[i]
+            self.value_centers[i] = unit * self.center[i]
+            self.value_factors[i] = 1 / (unit * self.scale[i])
             changes_values |= self.center[i] != 0 or self.scale[i] != 1
         self.scaling.center = &self.value_centers[0] if changes_values else NULL
         self.scaling.factor = &self.value_factors[0]
@@ -115,7 +123,7 @@ cdef class Reader(Source):
                 prefetch(ahead + bytes_ahead - 1)
             self.read(self.sample(block, row), out, block)
             out += self.output.size
-        if self.is_finite(self.output.values.of(block), block.count):
+        if self.is_padded or self.is_finite(self.output.values.of(block), block.count):
             return
         # Most rows have no gaps, so only those that turn out to have some are read with care.
         out = self.output.values.of(block)

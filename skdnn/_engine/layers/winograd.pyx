@@ -84,11 +84,11 @@ cdef class WinogradConvolution(Layer):
         y_plane = Tensor((y.height, tiles, y.channels), y.stride)
         self.correlation = Correlation(
             capacity, block_rows, x_plane, y_plane, (height, 1), (1, 1), (1, 1),
-            (self.padding[0], (0, 0)), WINOGRAD_POINTS, self.training,
+            (self.padding[0], (0, 0)), WINOGRAD_POINTS, self.runs_backward, self.runs_backward,
         )
         self.output_points = Buffer(capacity, WINOGRAD_POINTS * y_plane.size, block_rows)
         self.weight_points = zeros(WINOGRAD_POINTS, height * tap_size)
-        if self.training:
+        if self.runs_backward:
             self.input_gradient_points = Buffer(
                 capacity, WINOGRAD_POINTS * x_plane.size, block_rows
             )
@@ -107,7 +107,7 @@ cdef class WinogradConvolution(Layer):
                 &one_line, &self.weights.values[line * one_line.width * one_line.stride],
                 &self.weight_points[0, line * one_line.stride],
             )
-            for point in range(WINOGRAD_POINTS if self.training else 0):
+            for point in range(WINOGRAD_POINTS if self.runs_backward else 0):
                 self.correlation.transpose_tap(
                     line, &self.weight_points[point, 0], &self.transposed[point, 0]
                 )

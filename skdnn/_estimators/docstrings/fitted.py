@@ -38,7 +38,8 @@ batch_norm_means_ : list of ndarray
 batch_norm_variances_ : list of ndarray
     The running variances in that formula.
 resolved_params_ : dict
-    The value in use for each parameter that may be ``"auto"``.
+    The value in use for each parameter that may be ``"auto"``, and `layers` if the rules wrote
+    those. Passed back in, it builds the same network.
 n_features_in_ : int
     ``X.shape[1]`` in `fit`. Prediction checks a sample's whole shape.
 feature_names_in_ : ndarray of shape (`n_features_in_`,)
@@ -48,7 +49,7 @@ n_layers_ : int
 n_outputs_ : int
     The output layer's units. Two classes share one.
 n_parameters_ : int
-    How many numbers the solver learns.
+    How many numbers the solver learns, or would if none were frozen.
 n_iter_ : int
     The epochs, or iterations of ``"lbfgs"``, in the last call; of several networks, the most.
 t_ : int
@@ -60,6 +61,9 @@ best_loss_ : float
 loss_curve_ : list of float
     `loss_` after each epoch, over all calls. It is the mean over the networks, in which one that
     has stopped keeps its last figure.
+plain_loss_curve_ : list of float
+    The same without the penalty, so that it compares with the validation loss. It is NaN for epochs
+    that a model in format 1 was trained for.
 validation_scores_ : list of float or None
     The validation score after each epoch that had one, over all calls. Higher is better. With
     folds, it is such a mean too.
@@ -69,8 +73,9 @@ best_validation_score_ : float or None
 
 _DENSE = """
 feature_importances_ : ndarray of shape (`n_features_in_`,)
-    Each column's share of the norms of the first layer's weights, with those of its indicator, its
-    embedding and its encoded columns, and over all the networks.
+    Each column's share of how far the outputs move when it alone is drawn anew, on rows drawn from
+    the columns' training distributions. For sparse `X`, or where that would take long, it is its
+    share of the norms of the first layer's weights.
 encoded_feature_names_ : ndarray of str
     If `X` had categories, dates or times, the columns that they became. `center_`, `scale_`,
     `medians_` and the attributes below then refer to these.

@@ -7,6 +7,7 @@ only stores its arguments.
 from collections.abc import Mapping
 from dataclasses import MISSING
 from inspect import cleandoc
+from numbers import Real
 from typing import Any
 
 from skdnn._rules import Rule, check_fields, ruled
@@ -32,6 +33,11 @@ def parameter(
 
 def check_parameters(kind: type, params: Mapping[str, Any]) -> dict[str, Any]:
     """Their plain forms."""
+    if isinstance(rate := params["learning_rate"], Real):
+        raise ValueError(
+            f"The 'learning_rate' parameter must be the name of a schedule, such as 'constant'; "
+            f"got {rate!r}. For the step size, pass learning_rate_init={rate!r}."
+        )
     plain = check_fields(kind, params)
     if plain["rrelu_bounds"][0] >= plain["rrelu_bounds"][1]:
         raise ValueError(f"rrelu_bounds must be (lower, upper); got {plain['rrelu_bounds']}.")

@@ -52,12 +52,13 @@ class ControlParameters:
         """
         bool or "auto"
         Whether `fit` stops when the validation score stalls, and restores the best epoch's weights.
-        Giving `X_val`, `scoring` or `validation_fraction` turns ``"auto"`` on.
+        ``"auto"`` is on for the default networks of a table, and wherever `X_val`, `scoring` or
+        `validation_fraction` is given.
         """,
     )
     validation_fraction: float | str = parameter(
         "auto",
-        AUTO | real("(0, 1)"),
+        AUTO | real("[0, 1)"),
         """
         float or "auto"
         The share of rows that early stopping holds out from each network when there is no `X_val`.

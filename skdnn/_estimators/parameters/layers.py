@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from sklearn.base import BaseEstimator
 
 from skdnn._estimators.parameters import parameter
 from skdnn._graph.activations import ACTIVATION
@@ -14,6 +18,7 @@ from skdnn._rules import (
     RATE,
     TEXT,
     Rule,
+    instance,
     integer,
     one_of,
     real,
@@ -153,4 +158,26 @@ class LayerParameters:
         vector that feeds the output layer. It may be changed after `fit`.
         """,
         formerly=None,
+    )
+    pretrained: Any = parameter(
+        None,
+        NONE | instance("a name, a folder or a FrozenEstimator", str, PathLike, BaseEstimator),
+        """
+        str, path, FrozenEstimator or None
+        A trained network whose body and input scaling are kept, under a new output layer. It is a
+        :class:`~sklearn.frozen.FrozenEstimator` around a fitted skdnn model or, for a CNN, a timm
+        ResNet: its name on the Hugging Face Hub, such as ``"timm/resnet18.a1_in1k"``, or a folder
+        with its files. A setting that conflicts with the body is an error.
+        """,
+        formerly=None,
+    )
+    freeze: int | str = parameter(
+        "auto",
+        one_of("auto", "all") | integer(0),
+        """
+        int, "all" or "auto"
+        How many of the body's first dense or convolution layers training leaves as they are, with
+        their batch statistics. It needs `pretrained`, or a fitted network to carry on from.
+        """,
+        formerly=0,
     )

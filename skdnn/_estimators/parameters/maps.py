@@ -11,10 +11,12 @@ from skdnn._rules import (
     EXTENT,
     LARGEST_SIZE,
     NONE,
+    RATE,
     SIZE,
     SIZE_AS_TUPLE,
     integer,
     one_of,
+    real,
     sequence,
 )
 
@@ -120,7 +122,8 @@ class MapParameters:
         """
         {"fc", "gap", "auto"}
         ``"fc"`` flattens the last maps and applies dense layers. ``"gap"`` averages each map and
-        feeds the output layer directly. Giving `hidden_layer_sizes` makes ``"auto"`` mean ``"fc"``.
+        feeds the output layer directly; the default network for signals adds each map's maximum.
+        Giving `hidden_layer_sizes` makes ``"auto"`` mean ``"fc"``.
         """,
         structural=True,
     )
@@ -147,8 +150,9 @@ class MapParameters:
         AUTO | integer(1, 2),
         """
         {1, 2, "auto"}
-        1 for signals and 2 for images. ``"auto"`` reads a sample with one axis as a signal, and any
-        other as an image.
+        1 for signals and 2 for images. ``"auto"`` reads as a signal a sample with one axis, or
+        with two if `data_format` is ``"channels_first"`` or, for the default network, if one of
+        them is at most 4 long and the other 16 or more.
         """,
         structural=True,
     )
@@ -171,11 +175,51 @@ class MapParameters:
         uncovers repeats the edge.
         """,
     )
-    random_flip: bool = parameter(
-        False,
-        BOOLEAN,
+    random_flip: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
         """
-        bool
+        bool or "auto"
         In training, mirror each sample from left to right half of the time.
         """,
+    )
+    random_rotation: float | str = parameter(
+        "auto",
+        AUTO | real("[0, 180]"),
+        """
+        float or "auto"
+        In training, turn each image about its centre by up to this many degrees either way.
+        """,
+        formerly=0.0,
+    )
+    random_zoom: float | str = parameter(
+        "auto",
+        AUTO | RATE,
+        """
+        float or "auto"
+        In training, enlarge or shrink each sample about its centre by up to this fraction. That
+        stretches a signal in time.
+        """,
+        formerly=0.0,
+    )
+    average_flips: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
+        """
+        bool or "auto"
+        Whether the output layer's values are averaged with those for the sample's mirror image.
+        Prediction then takes twice as long.
+        """,
+        structural=True,
+        formerly=False,
+    )
+    image_size: int | Sequence[int] | str | None = parameter(
+        "auto",
+        one_of("auto", None) | EXTENT,
+        """
+        int, (height, width), "auto" or None
+        The size to which samples are resized, bilinearly, as they are read. None keeps theirs.
+        """,
+        structural=True,
+        formerly=None,
     )

@@ -58,8 +58,8 @@ class SolverParameters:
         """
         {"constant", "invscaling", "adaptive", "cosine", "one_cycle", "auto"}
         The schedule of step sizes, for every solver but ``"lbfgs"``. ``"cosine"`` and
-        ``"one_cycle"`` span the `max_iter` epochs of one call of `fit`, and are constant in
-        `partial_fit`.
+        ``"one_cycle"`` span the `max_iter` epochs of one call of `fit`. A `partial_fit` that
+        follows takes small steps unless its rows have drifted; one that comes first keeps the peak.
         """,
     )
     learning_rate_init: float | str = parameter(

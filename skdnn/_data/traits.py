@@ -1,0 +1,55 @@
+"""What the rules behind "auto" need to know of the values, each from a small sample."""
+
+from math import ceil
+
+import numpy as np
+from scipy.sparse import issparse
+
+from skdnn._data.blas import one_blas_thread
+from skdnn._data.rows import Data
+from skdnn._data.statistics import sample_of
+
+COMPARED_IMAGES, COMPARED_SIDE = 1500, 32
+
+
+def evenness(data: Data, needs_classes: bool) -> float:
+    """The share of a batch that informs its statistics, given repeated rows and uneven weights.
+
+    It is none if it `needs_classes` and has only one.
+    """
+    rows = sample_of(data.rows, 256 if data.X[:1].size < 2**14 else 32)
+    if needs_classes and len(np.unique(data.codes[rows])) == 1:
+        return 0.0
+    if issparse(data.X):
+        repeated = np.count_nonzero(np.diff(data.X.indptr)[rows] == 0)
+    else:
+        digests = [hash(np.asarray(data.X[row]).tobytes()) for row in rows]
+        repeated = np.unique(digests, return_counts=True)[1].max()
+    shares = np.ones(1) if data.shares is None else data.shares[data.rows]
+    return float((1 - (repeated - 1) / len(rows)) * shares.mean() ** 2 / np.mean(shares**2))
+
+
+def handedness(images: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> float:
+    """The share of images whose closest match within their class is not a mirrored one.
+
+    It is about a half where the mirror image of a class is that class, and near one for digits.
+    """
+    rows = sample_of(rows, COMPARED_IMAGES)
+    height, width = images.shape[1:3]
+    # The columns that are kept must be symmetric too.
+    half = np.arange(0, (width + 1) // 2, ceil(width / COMPARED_SIDE))
+    lines, columns = np.arange(0, height, ceil(height / COMPARED_SIDE)), np.r_[half, ~half[::-1]]
+    unmirrored = []
+    for number in np.unique(classes[rows]):
+        members = rows[classes[rows] == number]
+        if len(members) < 2:
+            continue
+        x = np.nan_to_num(images[np.ix_(members, lines, columns)].astype(np.float64))
+        x /= abs(x).max() or 1
+        x -= x.mean(axis=(1, 2), keepdims=True)
+        x /= np.sqrt(np.sum(x * x, axis=(1, 2, 3), keepdims=True)) + 1e-30
+        flat, mirrored = x.reshape(len(x), -1), x[:, :, ::-1].reshape(len(x), -1)
+        with one_blas_thread():
+            best = [(flat @ y.T - 9 * np.eye(len(x))).max(axis=1) for y in (flat, mirrored)]
+        unmirrored += list(best[0] >= best[1])
+    return float(np.mean(unmirrored)) if len(unmirrored) >= 32 else 1.0

@@ -1,0 +1,157 @@
+"""The rules for signals and images whose network the user has not described."""
+
+from math import ceil, log2, prod, sqrt
+
+from skdnn._defaults import convolutional, shared
+from skdnn._defaults.convolutional import largest_batch, sides_read
+from skdnn._defaults.facts import Facts, Params, Rules, clip, has_l1, is_penalised
+from skdnn.layers import (
+    Activation,
+    BatchNorm,
+    Concatenate,
+    Conv,
+    Dense,
+    Dropout,
+    GlobalPool,
+    Layer,
+    Pool,
+)
+
+# The first convolution's stride brings a sample down to these, and pooling to the next two.
+LONGEST_SIGNAL, WIDEST_IMAGE = 512, 64
+SHORTEST_SIGNAL, NARROWEST_IMAGE = 12, 5
+IMAGE_FILTERS = (24, 48, 48, 96, 96, 128)
+SMALL_IMAGE_FILTERS = 24, 48, 96
+IMAGE_POOLS = (True, True, False, True, None, False)  # None: only before another convolution
+SIGNAL_FILTERS = 32, 48
+SIGNAL_KERNEL = 5
+MOST_HANDEDNESS = 0.6
+SKIP = 0
+
+# The stack has no place for these, so any other value gets the stages of a described network.
+_GEOMETRY = {
+    "strides": 1,
+    "dilation": 1,
+    "padding": "same",
+    "convs_per_stage": 1,
+    "mlpconv_layers": 0,
+    "pool_size": 2,
+    "pool_stride": None,
+    "residual": False,
+}
+
+
+def suits(p: Params) -> bool:
+    has_tuples = isinstance(p["activation"], tuple) or isinstance(p["dropout"], tuple)
+    return not has_tuples and all(p[name] == value for name, value in _GEOMETRY.items())
+
+
+def write_layers(p: Params, data: Facts) -> tuple[Layer, ...]:
+    """Pooling comes first in a block, which leaves the other layers fewer values."""
+    sides, stride = sides_read(p, data), _first_stride(p, data)
+    side, layers = ceil(min(sides) / stride), list[Layer]()
+    for number, filters in enumerate(p["filters"]):
+        if number == 0 and isinstance(kernel := p["kernel_size"], int):
+            kernel = (
+                max(2 * kernel - 1, 2 * stride) if _is_signal(data) else max(kernel, stride + 1)
+            )
+            layers.append(Conv(filters, kernel, strides=stride))
+        else:
+            layers.append(Conv(filters, p["kernel_size"], strides=1 if number else stride))
+        is_last = number == len(p["filters"]) - 1
+        if _is_signal(data):
+            pools = not is_last
+        else:
+            pools = not is_last and side > NARROWEST_IMAGE and IMAGE_POOLS[number] is not False
+        side //= 1 + pools
+        layers += [*[Pool()] * pools, *[BatchNorm()] * p["batch_norm"], Activation()]
+    ends: list[list[Layer]] = [[GlobalPool()], [GlobalPool("max")]]
+    ends = ends[: 1 + _is_signal(data)]
+    if p["head"] == "fc":
+        dense = [Dense(*p["hidden_layer_sizes"]), Activation()]
+        ends = [dense, *ends] if _is_signal(data) else [dense]
+    if SKIP and _is_signal(data):
+        cut = 4 * SKIP
+        return (
+            *layers[:cut],
+            Concatenate([[GlobalPool()], [GlobalPool("max")], [*layers[cut:], Concatenate(ends)]]),
+            Dropout(p["dropout"]),
+        )
+    return (*layers, *(ends[0] if len(ends) == 1 else [Concatenate(ends)]), Dropout(p["dropout"]))
+
+
+def _is_signal(data: Facts) -> bool:
+    return len(data.sample.sides) == 1
+
+
+def _first_stride(p: Params, data: Facts) -> int:
+    return ceil(min(sides_read(p, data)) / (LONGEST_SIGNAL if _is_signal(data) else WIDEST_IMAGE))
+
+
+def _filters(p: Params, data: Facts) -> tuple[int, ...]:
+    side = ceil(min(sides_read(p, data)) / _first_stride(p, data))
+    if not _is_signal(data):
+        return IMAGE_FILTERS[: 5 + (side > 40)] if side > 20 else SMALL_IMAGE_FILTERS
+    first, later = SIGNAL_FILTERS
+    return (first, *[later] * clip(log2(side / (SHORTEST_SIGNAL + 1)), 2, 8))
+
+
+def _augments(p: Params, data: Facts) -> bool:
+    """A regression target may well be a position, a size or a frequency."""
+    return data.is_classification and shared.allows_noise(p, data)
+
+
+def _random_shift(p: Params, data: Facts) -> int:
+    return min(data.sample.sides) // (10 if _is_signal(data) else 14) if _augments(p, data) else 0
+
+
+def _random_flip(p: Params, data: Facts) -> bool:
+    return _augments(p, data) and not _is_signal(data) and data.handedness() < MOST_HANDEDNESS
+
+
+def _batch_size(p: Params, data: Facts) -> int:
+    positions = prod(ceil(side / _first_stride(p, data)) for side in sides_read(p, data))
+    usual = 16 if data.n_rows < 128 else 32 if data.n_rows < 2048 else 64
+    return min(usual, largest_batch(max(data.sample.size, positions * p["filters"][0])))
+
+
+def _step_size(p: Params, data: Facts) -> float:
+    if p["solver"] != "muon":
+        return shared.RULES["learning_rate_init"](p, data)
+    step = 0.02 if p["batch_norm"] else 0.005
+    return step / 4 if p["learning_rate"] == "constant" else step
+
+
+RULES: Rules = (
+    {"alpha": lambda p, data: convolutional.RULES["alpha"](p, data) if has_l1(p) else 0.0}
+    | shared.PLAIN
+    | {
+        "solver": lambda p, data: "adam" if is_penalised(p) or data.is_stream else "muon",
+        "n_networks": lambda p, data: (
+            3 if _is_signal(data) and data.n_rows < 2048 and not data.is_stream else 1
+        ),
+        "weight_decay": lambda p, data: 0.0 if has_l1(p) else 0.1,
+        "output_init_scale": lambda p, data: 0.1,
+        "random_flip": _random_flip,
+        "average_flips": lambda p, data: p["random_flip"],
+        "random_zoom": lambda p, data: 0.2 if _augments(p, data) and _is_signal(data) else 0.0,
+        "random_shift": _random_shift,
+        "filters": _filters,
+        "kernel_size": lambda p, data: SIGNAL_KERNEL if _is_signal(data) else 3,
+        "head": lambda p, data: (
+            "gap" if data.is_classification or data.has_unequal_lengths else "fc"
+        ),
+        "hidden_layer_sizes": lambda p, data: (128,) if p["head"] == "fc" else (),
+        "scaling": convolutional.RULES["scaling"],
+        "batch_norm": convolutional.RULES["batch_norm"],
+        "dropout": lambda p, data: 0.0,
+        "batch_size": _batch_size,
+        "max_iter": lambda p, data: (
+            clip(600 / sqrt(data.n_rows), 3, 150)
+            if _is_signal(data)
+            else clip(2400 / sqrt(data.n_rows), 3, 40)
+        ),
+    }
+    | shared.RULES
+    | {"learning_rate_init": _step_size}
+)

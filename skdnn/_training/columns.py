@@ -1,0 +1,111 @@
+"""The first weights that each column or channel of X meets, and what is done to them."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import issparse
+
+from skdnn._data import statistics
+from skdnn._data.layout import Layout
+from skdnn._data.narrowing import Narrowing
+from skdnn._data.rows import Data
+from skdnn._data.scaling import learn_scaling
+from skdnn._engine.memory import zeros
+from skdnn._graph.graph import INPUT
+from skdnn._graph.nodes import Affine, Concatenation, Flatten, Maxout
+from skdnn._graph.shapes import Shape
+from skdnn._plan.model import Model
+from skdnn._training.state import Fitted
+
+
+def first_weights(model: Model, buffer: np.ndarray | None = None) -> list[np.ndarray]:
+    """Views, of all the networks, whose second last axis runs over the channels of X."""
+    direct, first = {INPUT}, []
+    for node in model.graph.nodes:
+        if direct.issuperset(node.inputs) and isinstance(node, Affine):
+            first.append(node.name)
+        elif direct.issuperset(node.inputs) and not isinstance(node, _MOVE_CHANNELS):
+            direct.add(node.name)
+    parts = model.parts_of(model.buffer if buffer is None else buffer)
+    n_channels = len(model.scaling.center)
+    return [model.slots[x][0].view(part)[..., :n_channels, :] for part in parts for x in first]
+
+
+_MOVE_CHANNELS = Concatenation, Flatten, Maxout
+
+
+def silence_unvarying(model: Model, layout: Layout, data: Data) -> None:
+    """Training never corrects such a column's random weights, which would act if it ever varied."""
+    X = layout.arrange(data.X)
+    with np.errstate(all="ignore"):
+        is_unvarying = statistics.unvarying_channels(X, data.rows, model.scaling.center)
+    if is_unvarying.any() and not is_unvarying.all():  # with no weights, no unit would ever wake
+        for weights in first_weights(model):
+            weights[..., is_unvarying, :] = 0
+
+
+def scale_newly_varying(fitted: Fitted, data: Data) -> None:
+    """A column that has had no influence so far takes its scale from the first rows that vary."""
+    scaling, X = fitted.model.scaling, fitted.layout.arrange(data.X)
+    is_silent = scaling.scale == 1
+    if fitted.reading.scaling is None or issparse(X) or not is_silent.any():
+        return
+    for weights in (found := first_weights(fitted.model)):
+        is_silent &= ~np.moveaxis(weights, -2, 0).reshape(len(is_silent), -1).any(axis=1)
+    if found and is_silent.any():
+        is_silent &= ~statistics.unvarying_channels(X, data.rows, scaling.center)
+        now = learn_scaling(X, data.rows, data.shares, fitted.reading)
+        distance = abs(now.center - scaling.center)
+        scale = np.where(now.scale == 1, np.where(distance > 0, distance, 1), now.scale)
+        scaling.scale[is_silent] = np.maximum(scale, distance)[is_silent]
+
+
+def with_columns(fitted: Fitted, kept: np.ndarray) -> Fitted:
+    """A narrowed state that holds these columns. A new one has no influence."""
+    assert fitted.narrowing is not None
+    old, before = fitted.model, fitted.narrowing.kept
+    if np.array_equal(kept, before):
+        return fitted
+    _, targets, sources = np.intersect1d(kept, before, assume_unique=True, return_indices=True)
+    arrays = {name: np.full(len(kept), float(name == "scale")) for name in old.scaling.arrays}
+    for name, array in arrays.items():
+        array[targets] = old.scaling.arrays[name][sources]
+    indicated = np.searchsorted(kept, before[old.scaling.indicated])
+    scaling = replace(old.scaling, indicated=indicated, **arrays)  # type: ignore[arg-type]
+    model = Model(
+        old.graph.for_input(Shape((), len(kept) + len(indicated))), scaling, old.n_networks
+    )
+    moments = zeros(2, len(model.buffer))
+    targets = np.append(targets, len(kept) + np.arange(len(indicated)))
+    sources = np.append(sources, len(before) + np.arange(len(indicated)))
+    buffers = zip((model.buffer, *moments), (old.buffer, *fitted.solver.moments), strict=True)
+    first = {(node.name, 0) for node in model.graph.readers[INPUT]}
+    for buffer, old_buffer in buffers:
+        for part, old_part in zip(model.parts_of(buffer), old.parts_of(old_buffer), strict=True):
+            for name, slots in model.slots.items():
+                for place, slot in enumerate(slots):
+                    view, source = slot.view(part), old.slots[name][place].view(old_part)
+                    if (name, place) in first:
+                        view[targets] = source[sources]
+                    else:
+                        view[...] = source
+    return replace(
+        fitted,
+        narrowing=Narrowing(fitted.narrowing.width, kept),
+        layout=Layout((len(kept),), (len(kept),)),
+        model=model,
+        solver=replace(fitted.solver, moments=moments),
+    )
+
+
+def narrowed_again(fitted: Fitted) -> Fitted:
+    """Without the columns that hold nothing, if it was widened to show its arrays."""
+    if not (fitted.narrowing and fitted.narrowing.keeps_all):
+        return fitted
+    model, scaling = fitted.model, fitted.model.scaling
+    is_used = (scaling.scale != 1) | (scaling.center != 0)
+    is_used[0] = is_used[scaling.indicated] = True
+    for buffer in (model.buffer, *fitted.solver.moments):
+        for weights in first_weights(model, buffer):
+            is_used |= weights.any(axis=1)
+    return with_columns(fitted, np.flatnonzero(is_used))
