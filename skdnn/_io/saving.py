@@ -83,7 +83,7 @@ def unpack(state: Mapping[str, Any], kind: Any) -> tuple[dict[str, Any], Fitted 
             return attributes, None
         fitted = _restore(attributes.pop("_fitted"), kind)
         _check_attributes(attributes, fitted)
-    except (AttributeError, KeyError, IndexError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"The saved model is truncated or inconsistent: {reason}") from error
     return attributes, fitted
@@ -143,7 +143,7 @@ def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
     goal, shown = configure(Goal, params), _out_of_files(saved["targets"])
     targets = kind._task.from_attributes(shown, goal, model.n_outputs)
     _require(
-        len(shown.get("trend_center_", ())) == (channels if params.get("linear_trend") else 0),
+        np.shape(shown.get("trend_slopes_", 0))[1:] == (channels,) * params.get("linear_trend", 0),
         "its trend does not match its input",
     )
     history = History.from_attributes(saved["history"]).copy()

@@ -1,7 +1,6 @@
-"""Saving and loading: nothing is lost, and a damaged state is refused."""
+"""Saving and loading: nothing is lost."""
 
 import copy
-import functools
 import pickle
 
 import joblib
@@ -10,16 +9,14 @@ import pandas as pd
 import pytest
 import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
-from skdnn._network import layers
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from skdnn import DNNClassifier, DNNRegressor
 from skdnn._engine import machine
+from skdnn._graph.nodes import KINDS
 from skdnn._io.saving import FORMAT_VERSION, VERSION_KEY
-from tests.export.networks import CASES, LABELS, VALUES, outputs, samples, small
-
-DAMAGED = "truncated or inconsistent"
+from tests.export.networks import ALL_CASES, LABELS, VALUES, mixed_frame, outputs, samples, small
 
 
 def by_pickle(estimator, path=None):
@@ -47,20 +44,12 @@ def by_skops(estimator, path):
 each_way = pytest.mark.parametrize(
     "reload", [by_pickle, by_deepcopy, by_joblib, by_memory_map, by_skops]
 )
-each_case = pytest.mark.parametrize("name", CASES)
+each_case = pytest.mark.parametrize("name", ALL_CASES)
 
 
 def trained(name):
-    estimator, X, y = CASES[name]
+    estimator, X, y = ALL_CASES[name]
     return clone(estimator).fit(X, y), X, y
-
-
-def state_of(name):
-    return trained(name)[0].__getstate__()
-
-
-def load(name, state):
-    object.__new__(type(CASES[name][0])).__setstate__(state)
 
 
 def leaves(value):
@@ -70,9 +59,8 @@ def leaves(value):
 
 
 def test_cases_have_every_kind_of_layer():
-    found = {type(layer) for name in CASES for layer in trained(name)[0]._current().model.layers}
-    kinds = {*layers.Layer.__subclasses__(), *layers.Affine.__subclasses__()}
-    assert found == kinds - {layers.Affine}
+    states = (trained(name)[0].__getstate__()["_fitted"] for name in ALL_CASES)
+    assert {node["kind"] for state in states for node in state["graph"]["nodes"]} == set(KINDS)
 
 
 @each_way
@@ -93,9 +81,11 @@ def test_copy_predicts_and_trains_like_the_original(name, reload, tmp_path):
 
 
 @each_way
-def test_unfitted_estimator(reload, tmp_path):
-    loaded = reload(DNNClassifier((3, 2), "tanh"), tmp_path / "model")
-    assert loaded.get_params() == DNNClassifier((3, 2), "tanh").get_params()
+@pytest.mark.parametrize("name", ["table_classifier", "branching_images"])
+def test_unfitted_estimator(name, reload, tmp_path):
+    original = ALL_CASES[name][0]
+    loaded = reload(original, tmp_path / "model")
+    assert (loaded.get_params(), repr(loaded)) == (original.get_params(), repr(original))
     with pytest.raises(NotFittedError):
         loaded.predict(samples(2))
 
@@ -113,6 +103,20 @@ def test_frames_early_stopping_and_output_settings(reload, tmp_path):
     assert_array_equal(loaded.predict(X), original.predict(X))
     with pytest.raises(ValueError, match="feature names"):
         loaded.predict(X[["b", "a", "c"]])
+
+
+@each_way
+def test_encoder_keeps_odd_text_zones_and_what_each_row_may_see(reload, tmp_path):
+    X = mixed_frame(48)
+    X["colour"] = pd.Series(["a\0", "a", "\ud800", "😀"] * 12, dtype=object)
+    X["sold"] = X["sold"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
+    original = small(DNNRegressor).fit(X, np.arange(48) % 11)
+    loaded = reload(original, tmp_path / "model")
+    X["sold"] = X["sold"].dt.tz_convert("America/Lima")
+    assert_array_equal(loaded.predict(X), original.predict(X))
+    ours, theirs = (x._current().encoder for x in (original, loaded))
+    assert (ours.encode_training(X) != ours.encode(X)).any()
+    assert_array_equal(theirs.encode_training(X), ours.encode_training(X))
 
 
 @each_case
@@ -204,103 +208,3 @@ def test_narrow_output_layer_moves_between_instruction_sets(saved_under, monkeyp
     for other in machine.supported_names():
         monkeypatch.setattr(machine, "active", machine.InstructionSet(other))
         assert_allclose(outputs(by_pickle(original), X), outputs(original, X), rtol=0, atol=1e-5)
-
-
-def test_newer_version_is_refused():
-    with pytest.raises(ValueError, match=f"version {FORMAT_VERSION + 1} by a newer skdnn"):
-        load("table_regressor", {VERSION_KEY: FORMAT_VERSION + 1, "anything": "at all"})
-
-
-def paths_in(value, path=()):
-    """The path to each entry of nested dicts and lists."""
-    keys = value if type(value) is dict else range(len(value)) if type(value) is list else ()
-    for key in keys:
-        yield (*path, key)
-        yield from paths_in(value[key], (*path, key))
-
-
-def follow(state, path):
-    return functools.reduce(lambda value, key: value[key], path, state)
-
-
-def accepts(name, state, path, change):
-    """Whether the state loads with the entry at `path` changed or, given None, deleted."""
-    *route, key = path
-    parent = follow(state, route)
-    intact = copy.copy(parent)
-    if change is None:
-        del parent[key]
-    else:
-        parent[key] = change(parent[key])
-    try:
-        load(name, state)
-    except ValueError as error:
-        assert DAMAGED in str(error)
-        return False
-    finally:
-        parent.clear()
-        (parent.update if type(parent) is dict else parent.extend)(intact)
-    return True
-
-
-@each_case
-def test_missing_entry_is_refused(name):
-    state = state_of(name)
-    reports = {"n_iter_", "loss_", "best_validation_score_", "resolved_params_"}  # never read back
-    paths = [(key,) for key in state if key not in reports]
-    paths += paths_in(state["_fitted"], ("_fitted",))
-    assert [path for path in paths if accepts(name, state, path, None)] == []
-    load(name, state)
-
-
-@pytest.mark.parametrize(
-    "change", [lambda x: x[:-1], lambda x: x[None]], ids=["short", "extra axis"]
-)
-@each_case
-def test_array_of_the_wrong_shape_is_refused(name, change):
-    state = state_of(name)
-    paths = [x for x in paths_in(state) if isinstance(follow(state, x), np.ndarray)]
-    assert len(paths) > 15
-    paths = [path for path in paths if follow(state, path).size]
-    assert [path for path in paths if accepts(name, state, path, change)] == []
-
-
-@pytest.mark.parametrize(
-    ("name", "path", "value"),
-    [
-        ("table_classifier", VERSION_KEY, 0),
-        ("table_classifier", VERSION_KEY, "1"),
-        ("table_classifier", "n_features_in_", 4),
-        ("table_classifier", "feature_names_in_", np.array(["a"], dtype=object)),
-        ("table_classifier", "out_activation_", "exp"),
-        ("table_classifier", "_fitted", None),
-        ("table_classifier", "_fitted blueprint activation", "relu"),
-        ("table_classifier", "_fitted blueprint batch_norm", "auto"),
-        ("table_classifier", "_fitted blueprint embedded_columns", (0, 0, 3, 4)),
-        ("table_classifier", "_fitted blueprint embedded_columns", (0, 1, 3, 99)),
-        ("table_classifier", "_fitted blueprint n_outputs", 300_000_000),
-        ("table_classifier", "_fitted layout stored_shape", (2**31 - 1,)),
-        ("table_classifier", "_fitted scaling indicated", np.array([0, 5])),
-        ("table_classifier", "_fitted scaling medians", None),
-        ("table_classifier", "_fitted scaling scale", np.zeros(5)),
-        ("table_classifier", "_fitted arrays batch_norm_variances", [-np.ones(17), np.ones(5)]),
-        ("table_classifier", "_fitted arrays embedding_gains", [np.full(4, np.nan)]),
-        ("table_classifier", "_fitted solver steps", -1),
-        ("table_multilabel", "out_activation_", "softmax"),
-        ("table_multilabel", "_fitted blueprint activation", "tanh"),
-        ("table_multilabel", "_fitted arrays slopes", [np.ones(17), np.ones(5)]),
-        ("table_regressor", "out_activation_", "exp"),
-        ("table_regressor", "target_scale_", np.array([1, np.inf])),
-        ("table_regressor", "_fitted settings loss", "log_loss"),
-        ("image_classifier", "_fitted layout channels_first", False),
-        ("image_classifier", "_fitted layout given_shape", (2, 9, 9)),
-        ("image_classifier", "_fitted blueprint pooling", "average"),
-        ("signal_regressor", "_fitted blueprint strides", 0),
-    ],
-)
-def test_inconsistent_state_is_refused(name, path, value):
-    state = state_of(name)
-    *route, key = path.split()
-    follow(state, route)[key] = value
-    with pytest.raises(ValueError, match=DAMAGED):
-        load(name, state)

@@ -36,6 +36,8 @@ def read_encoding(state: dict[str, Any]) -> Encoding:
             return Moment(tuple(state["parts"]), zone)
         case "category":
             statistics = None if state["statistics"] is None else Statistics(**state["statistics"])
+            if statistics:  # its arrays may be mapped from a file
+                statistics = Statistics(*map(np.array, vars(statistics).values()))
             n_one_hot = operator.index(state["n_one_hot"])
             return Category(_unpack(**state["levels"]), n_one_hot, statistics)
     raise ValueError(f"There is no encoding of the type {state['type']!r}.")
@@ -50,7 +52,7 @@ def _pack(texts: Sequence[str]) -> dict[str, np.ndarray]:
 
 
 def _unpack(utf8: np.ndarray, bounds: np.ndarray) -> tuple[str, ...]:
-    if not isinstance(utf8, np.ndarray) or utf8.dtype != np.uint8:
+    if not isinstance(utf8, np.ndarray) or (utf8.dtype, utf8.ndim) != (np.uint8, 1):
         raise TypeError("The text of the levels must be an array of bytes.")
     text = utf8.tobytes().decode(errors="surrogatepass")
     ends = list(map(operator.index, bounds))
