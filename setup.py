@@ -54,7 +54,7 @@ The compiler `{compiler}` is missing or cannot build it. Install one, or name an
 """
 NEEDS_ZIG = """
 On Windows skdnn is compiled by zig, because MSVC has no vector extensions. pip fetches it unless
-build isolation is off. Install it with:  python -m pip install "ziglang>=0.15.1,<0.16"
+build isolation is off. Install it with:  python -m pip install ziglang==0.15.2
 """
 
 
