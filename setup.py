@@ -35,6 +35,8 @@ INSTRUCTION_SET_FLAGS = {
         "-mprfchw",
     ],
 }
+if WINDOWS:
+    INSTRUCTION_SET_FLAGS["avx512"].append("-mevex512")  # other compilers imply it, but not zig
 if not IS_X86 and sys.platform == "linux":
     # GCC's early scheduling would load a tile's operands all at once, and spill its sums.
     INSTRUCTION_SET_FLAGS["baseline"] = ["-fno-schedule-insns"]
