@@ -97,7 +97,7 @@ cdef class Whitener:
         self.scale_and_shift(root, 1 / sqrt(norm), DAMPING)
         memset(inverse_root, 0, self.size * sizeof(float))
         self.scale_and_shift(inverse_root, 0, 1)
-        for i in range(ITERATIONS):
+        for _ in range(ITERATIONS):
             self.multiply(inverse_root, root, correction, scratch)
             self.scale_and_shift(correction, -0.5, 1.5)
             self.multiply(root, correction, spare, scratch)

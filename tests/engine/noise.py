@@ -9,6 +9,7 @@ from skdnn._engine.memory import Capacity
 from skdnn._graph import nodes
 from skdnn._graph.graph import is_idle
 from skdnn._plan.network import build_network
+from tests.engine.oracle import Move
 
 NOISE_STREAM = 1
 NOISY = (elementwise.Dropout, elementwise.RandomRectifier, resampler.Resampler)
@@ -22,8 +23,12 @@ def draw(key, index):
     return bits ^ (bits >> 31)
 
 
+def draw_fraction(key, index):
+    return (draw(key, index) >> 12) / 2**52
+
+
 def draw_below(key, index, bound):
-    return int((draw(key, index) >> 12) / 2**52 * bound)
+    return int(draw_fraction(key, index) * bound)
 
 
 def uniforms(keys, shape, stride):
@@ -36,10 +41,16 @@ def uniforms(keys, shape, stride):
 
 
 def moves(keys, layer):
-    def shift(key, axis):
-        return draw_below(key, axis, 2 * layer.max_shift + 1) - layer.max_shift
-
-    return [(shift(key, 0), shift(key, 1), layer.flips and draw_below(key, 2, 2)) for key in keys]
+    return [
+        Move(
+            down=draw_below(key, 0, 2 * layer.max_shift + 1) - layer.max_shift,
+            right=draw_below(key, 1, 2 * layer.max_shift + 1) - layer.max_shift,
+            mirrored=layer.flips and draw_fraction(key, 2) >= 0.5,
+            degrees=layer.max_degrees * (2 * draw_fraction(key, 3) - 1),
+            zoom=1 + layer.max_zoom * (2 * draw_fraction(key, 4) - 1),
+        )
+        for key in keys
+    ]
 
 
 def planned_layers(model, sparse=False):

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 from scipy.sparse import issparse
 
 from skdnn._graph import nodes
@@ -25,7 +25,15 @@ class Training:
     """What a training step adds to prediction."""
 
     weights: np.ndarray  # one for each row
-    noise: dict  # by node's name: uniform draws like its input, or each row's (down, right, flip)
+    noise: dict  # by node's name: uniform draws like its input, or each row's `Move`
+
+
+class Move(NamedTuple):
+    down: int = 0
+    right: int = 0
+    mirrored: bool = False
+    degrees: float = 0.0
+    zoom: float = 1.0
 
 
 def scale(scaling, X):
@@ -195,12 +203,22 @@ def flatten(layer, x):
     return x.reshape(len(x), 1, 1, -1), lambda dy: (dy.reshape(x.shape), [])
 
 
-def augmentation(layer, x, *, noise=()):
-    y, (height, width) = x.copy(), x.shape[1:3]
-    for row, (down, right, mirrored) in enumerate(noise):
-        lines = np.clip(np.arange(height) - down, 0, height - 1)
-        columns = np.clip(np.arange(width) - right, 0, width - 1)
-        y[row] = x[row][np.ix_(lines, columns[::-1] if mirrored else columns)]
+def resample(sample, plane, move):
+    """One (height, width, channels) sample on another plane, by SciPy's bilinear interpolation."""
+    sides, angle = np.array(sample.shape[:2]), np.radians(move.degrees)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    matrix = turn * (sides / plane * (1, -1 if move.mirrored else 1) / move.zoom)
+    offset = (sides - 1) / 2 - matrix @ (np.subtract(plane, 1) / 2) - (move.down, move.right)
+    options = {"output_shape": plane, "order": 1, "mode": "nearest"}
+    channels = np.moveaxis(sample, -1, 0)
+    return np.dstack([ndimage.affine_transform(x, matrix, offset, **options) for x in channels])
+
+
+def augmentation(layer, x, *, noise=None):
+    if noise is None and layer.output == layer.input:
+        return x, lambda dy: (0, [])
+    pairs = zip(x, noise or [Move()] * len(x), strict=True)
+    y = np.array([resample(sample, layer.output.plane, move) for sample, move in pairs])
     return y, lambda dy: (0, [])
 
 

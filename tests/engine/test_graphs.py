@@ -96,7 +96,7 @@ def test_the_graphs_have_a_little_of_everything():
     assert all(counts[f"{first} first, on {kind}"] for first in firsts for kind in inputs)
     wanted = [
         *("WinogradConvolution", "NarrowDense", "SparseDense", "SparseReader", "Maxout", "Border"),
-        *("Dropout", "RandomRectifier", "PReLU", "Augmentation", "PeriodicEmbedding", "Fork"),
+        *("Dropout", "RandomRectifier", "PReLU", "Resampler", "PeriodicEmbedding", "Fork"),
         *("PiecewiseEmbedding", "Gains"),
         *("an empty path", "one input twice", "nested", "past its reach", "causal"),
         *("padded max", "padded average", "padded sum", "padded l2"),

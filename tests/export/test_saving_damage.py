@@ -83,7 +83,7 @@ def test_missing_entry_is_refused(name):
     later = {x.name for x in _later_parameters(type(ALL_CASES[name][0]))} | {"feature_names_in_"}
     paths = [(key,) for key in state if key != "_fitted" or "feature_names_in_" in state]
     paths += paths_in(state["_fitted"], ("_fitted",))
-    paths = [path for path in paths if not (later | {"loss_curve_"}) & {*path}]
+    paths = [path for path in paths if not (later | {"loss_curve_", "plain_loss_curve_"}) & {*path}]
     assert [path for path in paths if accepts(name, state, path, None)] == []
     load(name, state)
 
