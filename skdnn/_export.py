@@ -35,7 +35,8 @@ def to_onnx(estimator: BaseEstimator, X: Any = None) -> "onnx.ModelProto":
         the training `X`. So has a pipeline that is given an array of numbers. Any other model has
         an input of shape (n_samples, 1) for each column, in order and named after it: float32 for
         numbers and booleans, text for categories, and float64 seconds for dates, times and
-        durations. :doc:`/saving` has the details.
+        durations. A network that started from a timm model takes pixels from 0 to 1, as it does
+        for any floats. :doc:`/saving` has the details.
 
     Notes
     -----

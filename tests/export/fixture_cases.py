@@ -6,11 +6,22 @@ Most keep their rows in order and draw no noise, so that their further training 
 import numpy as np
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from tests.export.networks import CASES, LABELS, N_ROWS, VALUES, samples, small, table_with_gaps
+from tests.export.networks import (
+    ALL_CASES,
+    CASES,
+    LABELS,
+    N_ROWS,
+    TRAINING,
+    VALUES,
+    samples,
+    small,
+    table_with_gaps,
+)
+from tests.images.resnet import NAME
 
 
 def case(estimator, X, y, *, stream=False, sample_weight=None, suffix=".pickle", **container):
-    """`container` is what `records.samples_of` needs to make X a sparse matrix or a frame."""
+    """`container` is what `records.samples_of` needs to make X sparse, a frame or a list."""
     data = {"X": X, "y": y, **container}
     if sample_weight is not None:
         data["sample_weight"] = sample_weight
@@ -32,6 +43,12 @@ def pixels(*shape):
 def mostly_zeros():
     X = samples(12)
     return np.where(X > 2, X, 0)
+
+
+def mostly_unused():
+    X = np.zeros((N_ROWS, 5000), np.float32)
+    X[:, 7::420] = mostly_zeros()
+    return X
 
 
 def with_grades():
@@ -203,6 +220,18 @@ FIXTURES = {name: case(*arguments) for name, arguments in CASES.items()} | {
     ),
     "winograd": case(
         maps(CNNClassifier, filters=16, convs_per_stage=2, head="gap"), pixels(8, 8), LABELS
+    ),
+    "resampled_images": case(*ALL_CASES["resampled_images"]),
+    "unequal_signals": case(
+        maps(CNNClassifier, head="gap", batch_norm=True),
+        samples(20, 2),
+        LABELS,
+        lengths=9 + np.arange(N_ROWS) % 12,
+    ),
+    "narrowed_sparse": case(table(DNNClassifier), mostly_unused(), LABELS, sparse=True),
+    # `write_fixtures` fits it on a narrow stand-in, and loading must not ask for the real one.
+    "pretrained_on_grey": case(
+        CNNClassifier(pretrained=NAME, freeze=3, image_size=32, **TRAINING), pixels(12, 12), LABELS
     ),
 }
 UNFITTED = table(DNNClassifier, activation="elu", dropout="auto", class_weight={0: 2.0})

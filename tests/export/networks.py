@@ -161,6 +161,19 @@ ALL_CASES = CASES | {
         mixed_frame(),
         VALUES[:, 0],
     ),
+    "resampled_images": (
+        small(
+            CNNClassifier,
+            filters=3,
+            image_size=(7, 12),
+            random_flip=True,
+            random_rotation=20,
+            random_zoom=0.2,
+            average_flips=True,
+        ),
+        samples(9, 8, 2),
+        LABELS,
+    ),
     "branching_table": (
         DNNRegressor(
             layers=[Dense(4), Residual([Activation(), Dense(4)]), Concatenate([[], [Dense(2)]])],

@@ -13,6 +13,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
+from skdnn.layers import Layer
+
 ESTIMATORS = ("CNNClassifier", "CNNRegressor", "DNNClassifier", "DNNRegressor")
 
 
@@ -27,6 +29,8 @@ def samples_of(data):
     """X in the container that the model was fitted on."""
     if "sparse" in data:
         return csr_matrix(data["X"])
+    if "lengths" in data:
+        return [x[:length] for x, length in zip(data["X"], data["lengths"], strict=True)]
     if "columns" not in data:
         return data["X"]
     pandas = pytest.importorskip("pandas")
@@ -48,6 +52,8 @@ def plain(value):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(plain, value))
+    if isinstance(value, Layer):
+        return repr(value)
     if isinstance(value, np.ndarray) and value.dtype == np.float32:
         return f"float32 {value.shape} {zlib.crc32(value.tobytes()):08x}"
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -14,8 +14,17 @@ from sklearn.linear_model import Ridge
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor, to_onnx
 from skdnn._graph.activations import ACTIVATIONS
-from tests.export.networks import ALL_CASES, LABELS, VALUES, samples, small, table_with_gaps
+from tests.export.networks import (
+    ALL_CASES,
+    LABELS,
+    TRAINING,
+    VALUES,
+    samples,
+    small,
+    table_with_gaps,
+)
 from tests.export.runtime import assert_agrees, run
+from tests.images.resnet import write_resnet
 
 
 def with_lively_weights(estimator):
@@ -72,6 +81,9 @@ def test_convolutions(activation, pooling, head, shape):
         ((13, 14), {"pool_size": (1, 2), "pool_stride": 3, "pooling": "l2"}),
         ((9, 8), {"convs_per_stage": 2, "mlpconv_layers": 1, "batch_norm": True}),
         ((9, 8), {"activation": "maxout", "maxout_pieces": 3, "batch_norm": True}),
+        ((9, 8), {"image_size": (20, 5)}),
+        ((2, 9, 8), {"image_size": 6, "data_format": "channels_first", "average_flips": True}),
+        ((21, 2), {"conv_dims": 1, "image_size": 34, "average_flips": True, "n_networks": 2}),
         ((16, 16), {"filters": (16, 17), "batch_norm": True, "dropout": 0.2}),
     ],
     ids=str,
@@ -112,6 +124,29 @@ def test_network_fitted_on_sparse_rows_or_a_frame():
     frame = pd.DataFrame(X, columns=["a", "b", "c"])
     estimator = small(DNNClassifier).fit(frame, LABELS)
     assert_allclose(run(estimator, X)["probabilities"], estimator.predict_proba(frame), atol=1e-5)
+
+
+def test_network_that_holds_few_of_a_sparse_matrix_s_columns():
+    X = np.zeros((len(LABELS), 5000), np.float32)
+    X[:, [4, 900, 4999]] = samples(3)
+    estimator = small(DNNClassifier).fit(sparse.csr_matrix(X), LABELS)
+    X[:, 5] = 9
+    assert to_onnx(estimator).ByteSize() < 5000
+    assert_agrees(estimator, X)
+    assert len(estimator.coefs_[0]) == 5000  # to show them, it takes in all the columns
+    assert_agrees(estimator, X)
+
+
+@pytest.mark.parametrize(
+    ("shape", "data_format"),
+    [((9, 8, 3), "auto"), ((9, 8), "auto"), ((1, 9, 8), "channels_first")],
+    ids=["colour", "grey", "grey first"],
+)
+def test_pretrained_resnet(shape, data_format, tmp_path):
+    X = np.random.RandomState(0).uniform(size=(len(LABELS), *shape)).astype(np.float32)
+    params = {"image_size": 33, "average_flips": True, "data_format": data_format, "freeze": "all"}
+    estimator = CNNClassifier(pretrained=write_resnet(tmp_path), **params | TRAINING)
+    assert_agrees(estimator.fit(X, LABELS), X)
 
 
 @pytest.mark.parametrize(

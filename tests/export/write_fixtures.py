@@ -8,6 +8,7 @@ a file.
 import json
 import pickle
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED
 
 import numpy as np
@@ -19,10 +20,15 @@ from skdnn.inspection import layer_report
 from tests.export.fixture_cases import FIXTURES, UNFITTED
 from tests.export.networks import outputs
 from tests.export.records import can_stream, plain, read_model, samples_of
+from tests.images.resnet import write_resnet
 
 
 def train(estimator, data, stream):
     X, y, weights = samples_of(data), data["y"], data.get("sample_weight")
+    if name := estimator.pretrained:
+        with TemporaryDirectory() as folder:
+            estimator.set_params(pretrained=write_resnet(Path(folder))).fit(X, y, weights)
+        return estimator.set_params(pretrained=name)
     if not stream:
         return estimator.fit(X, y, weights)
     classes = {"classes": np.unique(y)} if is_classifier(estimator) else {}

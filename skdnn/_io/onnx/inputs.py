@@ -20,7 +20,7 @@ def add_inputs_of(
 ) -> list[Field]:
     """Those of a network, which knows what it was fitted on."""
     if fitted.encoder is None or fitted.encoder.holds_only_numbers:
-        return _add_whole(writer, Tensor("X", fitted.layout.given_shape))
+        return _add_whole(writer, Tensor("X", fitted.given_shape))
     return add_column_inputs(writer, range(fitted.n_features) if names is None else names, outputs)
 
 

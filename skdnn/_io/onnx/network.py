@@ -41,6 +41,8 @@ def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str,
     fitted.model.check_finite()
     if fitted.encoder and not fitted.encoder.holds_only_numbers:
         x = add_encoder(writer, fields, fitted.encoder)
+    elif fitted.narrowing:
+        x = join(writer, [fields[column] for column in fitted.narrowing.kept], np.float64)
     else:
         x = join(writer, fields, np.float64)
     if fitted.reading.takes_maps:
@@ -51,12 +53,15 @@ def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str,
 def _arrange_and_scale(writer: Writer, x: str, layout: Layout, scaling: Scaling) -> str:
     """Give maps of shape (rows, channels, height, width)."""
     *sides, channels = layout.sample_shape
+    stored = 1 if layout.repeats_grey else channels
     height, width = (1, *sides)[-2:]
     if layout.channels_first:
-        x = writer.reshape_rows(x, channels, height, width)
+        x = writer.reshape_rows(x, stored, height, width)
     else:
-        x = writer.reshape_rows(x, height, width, channels)
+        x = writer.reshape_rows(x, height, width, stored)
         x = writer.add("Transpose", x, perm=(0, 3, 1, 2))
+    if layout.repeats_grey:
+        x = writer.add("Concat", *[x] * channels, axis=1)
     return _scale(writer, x, scaling, (channels, 1, 1))
 
 

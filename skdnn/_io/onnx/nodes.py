@@ -1,5 +1,6 @@
 """Each node in ONNX. Maps are (rows, channels, height, width), and vectors (rows, channels)."""
 
+from itertools import product
 from math import pi, prod, sqrt
 
 import numpy as np
@@ -22,8 +23,11 @@ OPERATORS = {
 
 def add_networks(writer: Writer, x: str, model: Model, target: str = OUTPUT) -> str:
     """The networks' outputs are averaged, and what any other node gives is flattened and joined."""
-    outputs = []
-    for network in model.networks():
+    samples, outputs = [x], []
+    if model.graph.averages_flips and target == OUTPUT:
+        columns = np.arange(model.graph.input.plane[1])[::-1]
+        samples.append(writer.add("Gather", x, writer.constant(columns, np.int64), axis=3))
+    for x, network in product(samples, model.networks()):
         tensors, arrays = {INPUT: x}, network.arrays_by_node()
         for node in model.graph.up_to(target):
             inputs = [tensors[name] for name in node.inputs]
@@ -70,6 +74,10 @@ def _add_node(writer: Writer, node: nodes.Node, inputs: list[str], arrays: list[
         case nodes.Gains():
             gains = arrays[0][:, None, None] if is_map else arrays[0]
             return writer.add("Mul", x, writer.constant(gains))
+        case nodes.Augmentation(output=output) if output != node.input:
+            kept, plane = writer.add("Shape", x, end=2), writer.constant(output.plane, np.int64)
+            sizes = writer.add("Concat", kept, plane, axis=0)
+            return writer.add("Resize", x, "", "", sizes, mode="linear")
         case nodes.Dropout() | nodes.Augmentation():
             return x
     raise NotImplementedError(f"There is no ONNX form of {node}.")
