@@ -170,6 +170,7 @@ def random_case(seed):
             start = start if shape_after(start, shape) else []
         if author.random() < 0.25:
             options |= {"random_shift": one_of(0, 2), "random_flip": one_of(False, True)}
+            options |= {"random_zoom": 0.3 * (seed % 2), "random_rotation": 40 * (seed % 5 == 3)}
     if not start:  # chance seldom begins with these
         start = {1: [Concatenate([[], [Dense(3)]])], 2: [BatchNorm()]}.get(seed % 25, [])
     front = {name: options[name] for name in ("embedded_columns", "bins") if name in options}

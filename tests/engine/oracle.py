@@ -340,7 +340,11 @@ def forward(model, arrays, X, training=None, disturb=None):
         extras = {}
         if training and node.name in training.noise:
             extras["noise"] = training.noise[node.name]
-        if training and isinstance(node, nodes.BatchNorm):
+        if (
+            training
+            and isinstance(node, nodes.BatchNorm)
+            and node.name not in model.fixed_statistics
+        ):
             extras = {"weights": training.weights, "disturb": disturb}
         xs = [values[name] for name in node.inputs]
         x = xs if isinstance(node, nodes.Junction) else xs[0]
