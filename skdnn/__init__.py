@@ -1,6 +1,6 @@
 """Neural networks as scikit-learn estimators."""
 
-from skdnn import inspection, layers
+from skdnn import images, inspection, layers
 from skdnn._config import show_config
 from skdnn._estimators.cnn import CNNClassifier, CNNRegressor
 from skdnn._estimators.dnn import DNNClassifier, DNNRegressor
@@ -14,6 +14,7 @@ __all__ = [
     "DNNClassifier",
     "DNNRegressor",
     "__version__",
+    "images",
     "inspection",
     "layers",
     "show_config",
