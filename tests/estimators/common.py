@@ -17,6 +17,8 @@ from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
 ESTIMATORS = [DNNClassifier, DNNRegressor, CNNClassifier, CNNRegressor]
 every_estimator = pytest.mark.parametrize("kind", ESTIMATORS)
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc or Linux's limits")
+# SKDNN_THOROUGH=1 runs in full the tests that are otherwise cut to a slice.
+IS_THOROUGH = os.environ.get("SKDNN_THOROUGH") == "1"
 
 # Every tuned default has a value here, so that tuning moves no test.
 _SMALL = {
@@ -32,7 +34,6 @@ _SMALL = {
     "tol": None,
     "n_iter_no_change": 10,
     "early_stopping": False,
-    "validation_fraction": 0.2,
     "scoring": "loss",
     "random_state": 0,
 }
@@ -45,7 +46,8 @@ def is_cnn(kind):
 
 
 def small(kind=DNNClassifier, **params):
-    return kind(**(_SMALL_CNN if is_cnn(kind) else _SMALL_DNN) | params)
+    held_out = {"validation_fraction": 0.2 if params.get("early_stopping") is True else 0.1}
+    return kind(**(_SMALL_CNN if is_cnn(kind) else _SMALL_DNN) | held_out | params)
 
 
 def strict(kind=DNNClassifier, **params):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.metrics import log_loss
 
 from skdnn import CNNClassifier, DNNClassifier, DNNRegressor
@@ -131,11 +132,18 @@ def test_nan_written_in_place_is_not_blamed_on_x():
             call(X, y)
 
 
-def test_feature_importances_are_shares_of_the_first_layer_s_norm():
-    model = small().fit(X, y)
+def test_feature_importances_are_shares_of_each_column_s_effect():
+    rows = np.c_[X[:, 0], 10 * X[::-1, 0], X[:, 0] - 5]
+    model = small(DNNRegressor, hidden_layer_sizes=()).fit(rows, y)
+    model.coefs_[0][:, 0] = 1, -3, 0  # on the scaled columns
+    assert_allclose(model.feature_importances_, [0.25, 0.75, 0], atol=0.02)
+    assert not hasattr(small(), "feature_importances_")
+
+
+def test_feature_importances_for_sparse_rows_are_shares_of_the_first_layer_s_norm():
+    model = small().fit(sparse.csr_array(X), y)
     norms = np.linalg.norm(model.coefs_[0], axis=1)
     assert_allclose(model.feature_importances_, norms / norms.sum(), rtol=1e-6)
-    assert not hasattr(small(), "feature_importances_")
 
 
 def test_indicator_and_embedding_rows_count_for_their_column():

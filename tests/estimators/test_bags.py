@@ -91,12 +91,13 @@ def test_the_loss_curve_is_the_mean_of_the_networks():
     assert_allclose(model.loss_curve_, [np.mean(losses)] * 2, rtol=1e-5)
 
 
-def test_importances_count_every_network():
-    model = bag().fit(X, y)
-    for number, weights in enumerate(model.coefs_[::2]):
+@pytest.mark.parametrize("hold", [np.array, sparse.csr_array])
+def test_importances_count_every_network(hold):
+    model = bag(DNNRegressor, hidden_layer_sizes=()).fit(hold(X[:, [0] * 4]), y)
+    for number, weights in enumerate(model.coefs_):
         weights[:] = 0
         weights[number, 0] = number + 1
-    assert_allclose(model.feature_importances_, np.array([1, 2, 3, 0]) / 6)
+    assert_allclose(model.feature_importances_, np.array([1, 2, 3, 0]) / 6, atol=0.02)
 
 
 def test_each_network_is_scored_on_its_own_fold():

@@ -1,11 +1,14 @@
 """scikit-learn's own checks of an estimator."""
 
 import pytest
+from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from tests.estimators.common import ESTIMATORS, small
+from tests.estimators.common import ESTIMATORS, IS_THOROUGH, small
 
+# The rules still choose everything else.
+BRIEF = {} if IS_THOROUGH else {"n_networks": 2, "max_iter": 6}
 LONGER = {"max_iter": 30, "hidden_layer_sizes": 16}
 UNUSUAL = [
     small(DNNClassifier, activation="maxout", batch_norm=True, missing_values="impute", **LONGER),
@@ -26,7 +29,9 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks(
-    [kind() for kind in ESTIMATORS] + UNUSUAL, expected_failed_checks=expected_failures
+    [kind(**BRIEF) for kind in ESTIMATORS] + UNUSUAL, expected_failed_checks=expected_failures
 )
 def test_check(estimator, check):
+    if check.func.__name__ == "check_class_weight_classifiers" and not IS_THOROUGH:
+        estimator = clone(estimator).set_params(tol=0.01)  # the check sets max_iter=1000
     check(estimator)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from tests.estimators.common import data, every_estimator, small, with_value
+from tests.estimators.common import IS_THOROUGH, data, every_estimator, small, with_value
 
 LINEAR = {"hidden_layer_sizes": (), "solver": "lbfgs", "max_iter": 200, "scaling": None}
 X, target = data(DNNRegressor, n_rows=300)
@@ -20,7 +20,8 @@ def test_the_defaults_read_digits(kind):
     digits = load_digits()
     X = digits.images if kind is CNNClassifier else digits.data
     folds = StratifiedKFold(3, shuffle=True, random_state=0)
-    assert cross_val_score(kind(random_state=0), X, digits.target, cv=folds).mean() >= 0.97
+    splits = list(folds.split(X, digits.target))[: 3 if IS_THOROUGH else 1]
+    assert cross_val_score(kind(random_state=0), X, digits.target, cv=splits).mean() >= 0.97
 
 
 @pytest.mark.parametrize("activation", ["identity", "logistic", "tanh", "relu"])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
 from skdnn._engine import machine
@@ -23,6 +24,7 @@ from tests.estimators.common import (
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
+TRAINED = object()  # stands for a network of the same kind that has learnt other rows
 PLATEAU = {"tol": 9, "n_iter_no_change": 1, "max_iter": 6}
 # For each parameter: a value other than the small network's, and settings under which it applies.
 EFFECTS = {
@@ -89,6 +91,12 @@ EFFECTS = {
     "data_format": ("channels_first", {"conv_dims": 1}),
     "random_shift": (1, {}),
     "random_flip": (True, {}),
+    "random_rotation": (20, {}),
+    "random_zoom": (0.2, {}),
+    "average_flips": (True, {}),
+    "image_size": (8, {}),
+    "pretrained": (TRAINED, {}),
+    "freeze": ("all", {"pretrained": TRAINED}),
 }
 # missing_values turns an error into a model, which the tests of scaling show. Those of layers
 # show what transform_layer does to transform.
@@ -107,6 +115,9 @@ def test_a_parameter_changes_the_model_when_it_applies(kind, name):
     X, y = data(kind)
     y = np.exp(y) if name == "power" else y
     before, after = small(kind, **context), small(kind, **context | {name: value})
+    for model in (before, after):
+        if model.pretrained is TRAINED:
+            model.set_params(pretrained=FrozenEstimator(small(kind).fit(*data(kind, seed=1))))
     first, second = (outputs(model.fit(X, y).fit(X, y), X) for model in (before, after))
     assert abs(first - second).max() > 1e-6
 
@@ -115,7 +126,9 @@ def test_a_parameter_changes_the_model_when_it_applies(kind, name):
 def test_a_bad_value_is_an_error_that_names_the_parameter(kind, name):
     X, y = data(kind)
     for value in ("misspelt", float("nan"), [None], np.ones((2, 2))):
-        with pytest.raises(ValueError, match=f"'{name}' parameter must be"):
+        is_a_name = name == "pretrained" and isinstance(value, str)
+        message = "pretrained='misspelt'" if is_a_name else f"'{name}' parameter must be"
+        with pytest.raises(ValueError, match=message):
             small(kind, **{name: value}).fit(X, y)
 
 
@@ -149,6 +162,8 @@ def test_a_value_out_of_range_is_named(params):
         {"activation": "rrelu"},
         {"random_shift": 1},
         {"random_flip": True},
+        {"random_rotation": 10},
+        {"random_zoom": 0.1},
         {"weight_decay": 0.1},
         {"average_weights": True},
     ],
@@ -189,7 +204,8 @@ def test_lbfgs_turns_automatic_noise_off(kind):
     ("context", "params"),
     [
         ({}, {"negative_slope": 0.5, "rrelu_bounds": (0, 0.9), "maxout_pieces": 5}),
-        ({}, {"momentum": 0.1, "power_t": 2, "max_fun": 1, "validation_fraction": 0.9}),
+        ({}, {"momentum": 0.1, "power_t": 2, "max_fun": 1}),
+        ({}, {"validation_fraction": 0.0}),
         ({}, {"n_threads": 3}),
         ({"penalty": None}, {"alpha": 1, "l1_ratio": 1}),
         ({"head": "gap"}, {"hidden_layer_sizes": (3, 3)}),

@@ -1,5 +1,6 @@
 """Validation rows, early stopping, tol and the warning about convergence."""
 
+import warnings
 from itertools import count
 
 import numpy as np
@@ -134,6 +135,7 @@ def test_asking_for_validation_turns_automatic_early_stopping_on(params, metadat
     ],
 )
 def test_a_bad_validation_set_is_named(metadata, message):
+    warnings.filterwarnings("ignore", "X_val seems to be on another scale")
     with pytest.raises(ValueError, match=message):
         small(missing_values="error").fit(X, y, **{"X_val": X, "y_val": y} | metadata)
 

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 import skdnn
 from skdnn._engine import machine
+from skdnn._plan import threads
 from tests.estimators.common import data, linux_only, run_python, small
 
 needs_two_cores = pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
@@ -31,11 +32,11 @@ def thread_ids():
 
 @linux_only
 @needs_two_cores
-def test_the_environment_and_threadpoolctl_reach_the_team(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+def test_a_limit_from_the_environment_and_threadpoolctl_reach_the_team(monkeypatch):
+    monkeypatch.setattr(threads, "_ASKED_THREADS", 1)  # the variable is read at import
     assert team_size() == 1
     assert team_size(n_threads=3) == 3
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(threads, "_ASKED_THREADS", 2)
     assert team_size() == 2
     with threadpool_limits(1):
         assert team_size() == 1
@@ -46,6 +47,7 @@ def test_the_environment_and_threadpoolctl_reach_the_team(monkeypatch):
 @needs_two_cores
 def test_joblib_s_limit_reaches_the_team_in_its_workers(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(threads, "_ASKED_THREADS", 0)
     with joblib.parallel_config("loky", inner_max_num_threads=1):
         assert joblib.Parallel(n_jobs=2)([joblib.delayed(team_size)()]) == [1]
     get_reusable_executor().shutdown()
