@@ -1,4 +1,4 @@
-"""Draws where in a sample a network with a global-average-pooling head finds its evidence."""
+"""Draws where in a sample a network finds its evidence."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,18 +8,21 @@ from numpy.typing import ArrayLike
 
 from skdnn._data.classes import Classes
 from skdnn._data.values import Values
-from skdnn._graph.graph import INPUT, OUTPUT, Graph, is_idle
-from skdnn._graph.nodes import GlobalPooling, Sliding
+from skdnn._graph.graph import OUTPUT
 from skdnn.inspection._drawing import centred_colours, draw_sample, one_axes
-from skdnn.inspection._probe import Probe, check_index
+from skdnn.inspection._evidence import find_evidence
+from skdnn.inspection._probe import Probe, check_index, find_network
 
 
 class ClassActivationDisplay:
     """A class activation map over its sample: red is evidence for the class, blue against.
 
-    The map is the output layer applied at each position of the last feature maps, so it needs
-    ``head="gap"``. Its mean is the class's logit or, for a regressor, the prediction (its logarithm
-    under the Poisson loss). Create one with :meth:`from_estimator`.
+    The map is Grad-CAM's, with its negative values kept: the last feature maps, each weighted by
+    the output's gradient summed over its positions. It is shifted so that its mean is the class's
+    logit or, for a regressor, the prediction (its logarithm under the Poisson, gamma and Tweedie
+    losses). After a global average, that is the output layer applied at each position. It is
+    averaged over the `n_networks` and, under `average_flips`, with the mirror image's. Create one
+    with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -88,7 +91,7 @@ class ClassActivationDisplay:
         Parameters
         ----------
         estimator : estimator
-            A CNN fitted with ``head="gap"``, a pipeline that ends in one, or a refitted search.
+            A fitted CNN, a pipeline that ends in one, or a refitted search.
         X : array-like of shape (n_samples, ...)
             Samples like those in `fit`.
         sample_index : int, default=0
@@ -108,25 +111,31 @@ class ClassActivationDisplay:
         display : ClassActivationDisplay
             The map and its artists.
         """
-        probe = Probe(estimator, X)
+        estimator, X = find_network(estimator, X)
+        probe, model = Probe(estimator, X), estimator._current().model
         probe.require_convolutions(cls.__name__)
-        last_maps = _find_last_maps(probe.graph)
         row = check_index("sample_index", sample_index, len(probe.X), "samples in X")
-        weights, bias = probe.model.arrays_by_node()[OUTPUT]
-        evidence = probe.maps(row, last_maps) @ weights + bias
+        views = [probe, *(Probe(estimator, X, i) for i in range(1, model.n_networks))]
+        views += [view.mirrored() for view in views if model.graph.averages_flips]
+        outputs = np.mean([view.outputs(slice(row, row + 1), OUTPUT)[0] for view in views], axis=0)
         match probe.fitted.targets:
             case Classes(classes=classes):
-                target, evidence = _choose_class(classes.tolist(), target, evidence)
-            case Values(center=center, spread=spread):
-                target = check_index(
+                target, output, factor = _choose_class(classes.tolist(), target, outputs)
+                offset = 0.0
+            case Values(center=center, spread=spread, goal=goal):
+                target = output = check_index(
                     "target", 0 if target is None else target, len(center), "outputs"
                 )
-                evidence = (evidence * spread + center)[..., target]
+                factor, offset = spread[output], center[output]
+                if goal.has_log_link:
+                    factor, offset = 1.0, np.log(factor)
+        evidence, sample = find_evidence(views, row, output, outputs[output]), probe.sample(row)
+        values = evidence.values[0] if sample.ndim == 2 else evidence.values
         display = cls(
-            sample=np.array(probe.X[row], dtype=float),
-            activation_map=evidence,
+            sample=sample,
+            activation_map=values * factor + offset,
             target=target,
-            extent=_extent(probe.graph, last_maps),
+            extent=evidence.extent,
         )
         return display.plot(ax, colorbar=colorbar, **kwargs)
 
@@ -166,38 +175,12 @@ class ClassActivationDisplay:
         return self
 
 
-def _choose_class(classes: list[Any], target: Any, evidence: np.ndarray) -> tuple[Any, np.ndarray]:
-    if evidence.shape[-1] == 1:  # two classes share one logit
-        evidence = np.concatenate([-evidence, evidence], axis=-1)
+def _choose_class(classes: list[Any], target: Any, logits: np.ndarray) -> tuple[Any, int, float]:
+    """The class, its output, and the sign with which that speaks for it."""
+    is_shared = len(logits) == 1  # by two classes
     if target is None:
-        target = classes[evidence.reshape(-1, len(classes)).mean(axis=0).argmax()]
+        target = classes[int(logits[0] > 0 if is_shared else logits.argmax())]
     if np.ndim(target) or target not in classes:
         raise ValueError(f"target must be one of the classes {classes}; got {target!r}.")
-    return target, evidence[..., classes.index(target)]
-
-
-def _find_last_maps(graph: Graph) -> str:
-    """The name of what the global average before the output layer reads."""
-    *_, last, _ = [None, *(node for node in graph.nodes if not is_idle(node))]
-    if not (isinstance(last, GlobalPooling) and last.reduction == "average"):
-        raise ValueError(
-            "A class activation map needs a network fitted with head='gap', or with layers that "
-            "end in GlobalPool(). FeatureMapDisplay works with any head."
-        )
-    return last.inputs[0]
-
-
-def _extent(graph: Graph, name: str) -> tuple[float, ...]:
-    """Puts each cell of a node's maps on the centre of the pixels that it sees."""
-    # The first cell's centre and the step between cells, each vertical and horizontal.
-    grids = {INPUT: (np.zeros(2), np.ones(2))}
-    for node in graph.up_to(name):
-        first, step = grids[node.inputs[0]]
-        if isinstance(node, Sliding):
-            first = first + step * (np.array(node.reach) / 2 - np.array(node.padding)[:, 0])
-            step = step * node.strides
-        grids[node.name] = first, step
-    first, step = grids[name]
-    top, left = first - step / 2
-    bottom, right = first - step / 2 + step * graph.shapes[name].plane
-    return float(left), float(right), float(bottom), float(top)
+    number = classes.index(target)
+    return (target, 0, 2.0 * number - 1) if is_shared else (target, number, 1.0)

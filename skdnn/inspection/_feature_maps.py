@@ -1,16 +1,23 @@
 """Draws what one convolution, and the steps after it, make of one sample."""
 
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skdnn._graph.nodes import BatchNorm, Convolution, Node, Pooling
+from skdnn._graph.nodes import Activation, BatchNorm, Convolution, Maxout, Node, Pooling
 from skdnn.inspection._drawing import centred_colours, draw_sample, grid_of_axes
 from skdnn.inspection._probe import Probe, check_index
 
 DEFAULT_CHANNELS = 8
+_STEPS: dict[type[Node], str] = {
+    Convolution: "convolution",
+    BatchNorm: "batch_norm",
+    Activation: "activation",
+    Maxout: "activation",
+}
 
 
 class FeatureMapDisplay:
@@ -96,16 +103,18 @@ class FeatureMapDisplay:
         probe.require_convolutions(cls.__name__)
         row = check_index("sample_index", sample_index, len(probe.X), "samples in X")
         blocks = [x for x in probe.graph.blocks.values() if isinstance(x[0], Convolution)]
-        first, *rest = blocks[check_index("layer", layer, len(blocks), "convolutions")]
-
-        steps: dict[str, Node] = {"convolution": first}
-        for node in rest:
-            steps["batch_norm" if isinstance(node, BatchNorm) else "activation"] = node
-        follower = next(probe.graph.chain_from([first, *rest][-1]), None)
-        if isinstance(follower, Pooling):
-            steps["pooling"] = follower
+        block = blocks[check_index("layer", layer, len(blocks), "convolutions")]
+        steps = {_STEPS[type(node)]: node for node in block}
+        followers = probe.graph.chain_from(block[-1])
+        if isinstance(pooling := next(followers, None), Pooling):
+            steps["pooling"] = pooling
+            if len(block) == 1:  # it pools first, as the default networks do
+                rest = takewhile(
+                    lambda x: isinstance(x, BatchNorm | Activation | Maxout), followers
+                )
+                steps |= {_STEPS[type(node)]: node for node in rest}
         maps = {step: probe.maps(row, node.name) for step, node in steps.items()}
-        display = cls(sample=np.array(probe.X[row], dtype=float), maps=maps)
+        display = cls(sample=probe.sample(row), maps=maps)
         return display.plot(ax, channels=channels, **kwargs)
 
     def plot(

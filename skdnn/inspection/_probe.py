@@ -1,5 +1,6 @@
 """The way into a fitted estimator: a private copy of its network, with some rows to run."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skdnn._data import samples
+from skdnn._data.signals import Padded
 from skdnn._estimators.base import BaseNetwork
+from skdnn._graph.graph import INPUT
+from skdnn._plan.masking import find_ends
 from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._plan.training import Examples, training_run
 
@@ -61,6 +65,16 @@ class Probe:
         self.X, self.n_threads = fitted.layout.arrange(X), fitted.params["n_threads"]
         self.graph = fitted.model_for(X).graph.without_noise()
         self.model = fitted.model_for(X).copy(self.graph)
+        self.is_mirrored = False
+
+    def mirrored(self) -> "Probe":
+        """One that runs the samples' mirror images."""
+        twin = copy.copy(self)
+        twin.X, twin.is_mirrored = self.X[..., ::-1, :], True
+        if isinstance(self.X, Padded):
+            is_signal, twin.X = self.X.is_signal, self.X.copy()
+            twin.X[is_signal] = self.X[:, ::-1][is_signal[:, ::-1]]
+        return twin
 
     def require_convolutions(self, what: str) -> None:
         if not self.fitted.reading.takes_maps:
@@ -69,9 +83,27 @@ class Probe:
                 f"{self.fitted.reading.owner}, which has no feature maps."
             )
 
+    def sample(self, row: int) -> np.ndarray:
+        """Channels last, and without any padding."""
+        return np.array(self.X[row], dtype=float)[self._own_positions(slice(row, row + 1), INPUT)]
+
     def maps(self, row: int, name: str) -> np.ndarray:
         """What the named node makes of one row, channels last."""
-        return self.outputs(slice(row, row + 1), name).reshape(self.graph.shapes[name].lengths)
+        maps = self.positions(slice(row, row + 1), name)
+        return maps.reshape(*self.graph.shapes[name].sides[:-1], -1, maps.shape[-1])
+
+    def positions(self, rows: slice, name: str) -> np.ndarray:
+        """What the named node makes of some rows, as (positions, channels) with no padding."""
+        shape = self.graph.shapes[name]
+        values = self.outputs(rows, name).reshape(-1, shape.channels)
+        return values[self._own_positions(rows, name)] if shape.sides else values
+
+    def _own_positions(self, rows: slice, name: str) -> np.ndarray | slice:
+        if not isinstance(self.X, Padded):
+            return slice(None)
+        ends = find_ends(self.graph.nodes, self.X.shape[1])[name]
+        lengths = self.X[rows].view(Padded).is_signal.sum(axis=1)
+        return (np.arange(self.graph.shapes[name].sides[0]) < ends[lengths, None]).ravel()
 
     def outputs(self, rows: slice, name: str) -> np.ndarray:
         """What the named node makes of some rows, flattened."""

@@ -80,7 +80,7 @@ def _unit_moments(probe: Probe, name: str, n_units: int) -> np.ndarray:
     """Each unit's mean, variance and share of zeros."""
     count, origin, sums = 0, None, np.zeros((3, n_units))
     for rows in probe.batches():
-        values = probe.outputs(rows, name).reshape(-1, n_units)
+        values = probe.positions(rows, name)
         # Sums about a typical value keep a small variance that a large mean would round away.
         origin = values[0].astype(np.float64) if origin is None else origin
         offsets = values - origin

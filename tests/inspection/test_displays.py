@@ -163,8 +163,6 @@ def test_unsuitable_networks_are_named():
     for display in (FeatureMapDisplay, ClassActivationDisplay):
         with pytest.raises(TypeError, match="needs a CNNClassifier"):
             display.from_estimator(network().fit(X, y), X)
-    with pytest.raises(ValueError, match="head='gap'"):
-        ClassActivationDisplay.from_estimator(network(CNNClassifier).fit(IMAGES, y), IMAGES)
 
 
 def test_without_matplotlib_a_display_says_what_to_install(cnn, monkeypatch):
