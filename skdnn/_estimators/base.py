@@ -245,7 +245,7 @@ class BaseNetwork(
         )
         if not is_clean:
             X = self._read(X, fitted)
-        if X.shape[0] > 1:
+        if X.shape[0] > 1 or fitted.is_pretrained:
             fitted.check_scale(X)
         if self.n_threads is not None:
             THREADS.check("n_threads", self.n_threads)

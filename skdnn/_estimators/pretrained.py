@@ -26,6 +26,8 @@ FREE = frozenset(
         "linear_trend",
     )
 )
+# Those of them for which "auto" means the value in the model that lends the body.
+INHERITED = frozenset(("data_format", "conv_dims", "image_size", "n_networks"))
 
 
 def with_body(estimator: Any, job: Job, earlier: Fitted | None) -> Job:
@@ -66,7 +68,7 @@ def _load_body(estimator: Any, pretrained: Any, X: Any) -> Body:
         source._check_feature_names(X)
     fitted = narrowed_again(source._fitted_state())
     fitted.model.check_finite()
-    shared = _defaults_of(kind).keys() | {"image_size", "n_networks"} & fitted.params.keys()
+    shared = _defaults_of(kind).keys() | INHERITED & fitted.params.keys()
     params = {name: fitted.params[name] for name in shared}
     return Body(
         fitted.model, params | {"layers": fitted.automatic_layers or params["layers"]}, fitted

@@ -23,6 +23,7 @@ FILES = ("config.json", "model.safetensors")
 # What the estimators' "auto" parameters come to with such a body.
 PARAMS = {
     "filters": (64, 128, 256, 512),
+    "conv_dims": 2,
     "kernel_size": 3,
     "head": "gap",
     "hidden_layer_sizes": (),
@@ -101,9 +102,8 @@ def _unreadable(file: Path, reason: str) -> ValueError:
 
 def _build(arrays: Mapping[str, np.ndarray], scaling: Scaling) -> Model:
     """The arrays' shapes give the widths, and their names the blocks."""
-    units: list[
-        tuple[str, str]
-    ] = []  # each convolution and its normalisation, in the graph's order
+    # Each convolution and its normalisation, in the graph's order.
+    units: list[tuple[str, str]] = []
 
     def unit(convolution: str, norm: str, strides: int) -> list[Layer]:
         units.append((convolution, norm))

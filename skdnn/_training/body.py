@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from skdnn._data import statistics
 from skdnn._data.layout import Layout
+from skdnn._data.profile import describe_wrong_pixels
 from skdnn._data.rows import Data
 from skdnn._graph.graph import OUTPUT
 from skdnn._plan.model import Model
@@ -31,14 +31,8 @@ class Body:
                 f"The pretrained network takes {'images' if wanted.sides[1:] else 'signals'} of "
                 f"{wanted.channels} channel(s), but X has samples of shape {layout.sample_shape}."
             )
-        if (unit := self.model.scaling.integer_unit) != 1:
-            is_integer, some = data.X.dtype.kind in "iu", statistics.sample_of(data.rows, 16)
-            largest = statistics.largest_magnitudes(data.X, some).max()
-            if largest > (unit if is_integer else 1.5):
-                raise ValueError(
-                    f"The pretrained network takes integer pixels from 0 to 255, or floats from 0 "
-                    f"to 1, but X holds {data.X.dtype} of up to {largest:g}. Rescale it."
-                )
+        if complaint := describe_wrong_pixels(data.X, data.rows, self.model.scaling.integer_unit):
+            raise ValueError(complaint)
         return layout
 
     def copy_weights_to(self, model: Model) -> None:

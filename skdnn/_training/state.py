@@ -9,7 +9,7 @@ import numpy as np
 from skdnn._data.columns import Encoder
 from skdnn._data.layout import Layout
 from skdnn._data.narrowing import Narrowing
-from skdnn._data.profile import warn_if_rescaled
+from skdnn._data.profile import describe_wrong_pixels, warn_if_rescaled
 from skdnn._data.samples import Reading, check_columns, check_samples
 from skdnn._data.signals import Padded
 from skdnn._data.targets import Targets
@@ -17,6 +17,7 @@ from skdnn._engine.memory import zeros
 from skdnn._plan.model import Model
 from skdnn._rules import NONE, integer, real, ruled
 from skdnn._training.history import History
+from skdnn._warnings import warn
 from skdnn.layers import Layer
 
 _LOSS = NONE | real("(-inf, inf)")
@@ -90,6 +91,10 @@ class Fitted:
     def check_scale(self, X: Any, name: str = "X") -> None:
         if self.profile is not None and not isinstance(X, Padded):
             warn_if_rescaled(self.layout.arrange(X), self.profile, name, name == "X_val")
+        elif (unit := self.model.scaling.integer_unit) != 1 and (
+            complaint := describe_wrong_pixels(X, np.arange(len(X)), unit, name)
+        ):
+            warn(complaint)
 
     def copy(self) -> "Fitted":
         """One that further training leaves alone."""
