@@ -6,7 +6,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.accuracy import cardinality, images, intervals, latency, raw, tables, text, toys
+from benchmarks.accuracy import (
+    cardinality,
+    images,
+    intervals,
+    latency,
+    raw,
+    signals,
+    tables,
+    text,
+    toys,
+)
 from benchmarks.accuracy.settings import Settings
 from benchmarks.harness.command import absolute_path, parse, positive_int, run_suites
 
@@ -19,9 +29,20 @@ SUITES = {
     "cardinality": cardinality.run,
     "latency": latency.run,
     "images": images.run,
+    "signals": signals.run,
     "toys": toys.run,
 }
-SYSTEMS = ("skdnn", "mlp", "boosting", "forest", "catboost", "linear", "logistic", "pytorch")
+SYSTEMS = (
+    "skdnn",
+    "mlp",
+    "boosting",
+    "forest",
+    "catboost",
+    "linear",
+    "logistic",
+    "pytorch",
+    "minirocket",
+)
 
 
 def folder(text: str) -> Path:
@@ -47,7 +68,7 @@ def assignment(text: str) -> tuple[str, Any]:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.accuracy", description=__doc__)
     add = parser.add_argument
-    add("folder", type=folder, help="holds .npz files, and Parquet files in raw/")
+    add("folder", type=folder, help="holds .npz files, more in signals/, and Parquet files in raw/")
     add("--seeds", type=positive_int, default=3, metavar="N", help="default: %(default)s")
     add(
         "--set",

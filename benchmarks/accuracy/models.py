@@ -6,9 +6,10 @@ from sklearn import ensemble, neural_network
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from benchmarks.accuracy.datasets import TABLE_TASKS
+from benchmarks.harness.environments import usable_cores
 
 
 def build(system: str, task: str, regression: bool, seed: int, params: dict[str, Any]) -> Any:
@@ -20,6 +21,12 @@ def build(system: str, task: str, regression: bool, seed: int, params: dict[str,
         family = "DNN" if task in TABLE_TASKS else "CNN"
         given = {"random_state": seed} | ({"conv_dims": 1} if task == "signals" else {})
         return getattr(skdnn, family + kind)(**given | params)
+    if system == "minirocket":
+        from aeon.classification.convolution_based import MiniRocketClassifier
+
+        channels_first = FunctionTransformer(lambda X: X.transpose(0, 2, 1).copy())
+        rocket = MiniRocketClassifier(n_jobs=len(usable_cores()), random_state=seed)
+        return make_pipeline(channels_first, rocket)
     if system == "logistic":
         return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1_000))
     if system == "mlp":

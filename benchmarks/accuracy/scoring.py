@@ -30,6 +30,13 @@ def held_out(system: str, dataset: Dataset, settings: Settings) -> dict[str, Any
     return _average(runs)
 
 
+def warm_up(system: str, dataset: Dataset) -> None:
+    """An untimed fit on two rows of each class, in which a system compiles its code."""
+    X, y, _, _ = split(dataset, False, 0)
+    rows = np.concatenate([np.flatnonzero(y == label)[:2] for label in np.unique(y)])
+    build(system, dataset.task, dataset.regression, 0, {}).fit(X[rows], y[rows])
+
+
 def cross_validated(system: str, toy: str, params: dict[str, Any], seeds: int) -> dict[str, Any]:
     X, y = getattr(toy_sets, f"load_{toy}")(return_X_y=True)
     runs = []

@@ -1,8 +1,10 @@
 """The systems that take part, and the process environment in which each does best."""
 
 import os
+import sys
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from shutil import which
 
 
 @dataclass(frozen=True)
@@ -10,8 +12,11 @@ class System:
     label: str
     modules: tuple[str, ...]
     variables: dict[str, str] = field(default_factory=dict)
+    python: str = sys.executable
 
     def missing_modules(self) -> list[str]:
+        if self.python != sys.executable:  # a failed import there is listed with the failures
+            return [] if which(self.python) else [self.python]
         return [module for module in self.modules if find_spec(module) is None]
 
 
@@ -30,6 +35,10 @@ SYSTEMS = {
     "catboost": System("CatBoost", ("catboost",)),
     "linear": System("Linear", ("sklearn",)),
     "logistic": System("LogisticRegression", ("sklearn",)),
+    # aeon holds NumPy and pandas back, so it may have a virtual environment of its own.
+    "minirocket": System(
+        "MiniRocket", ("aeon",), python=os.path.abspath(os.getenv("AEON_PYTHON") or sys.executable)
+    ),
 }
 
 # Inherited values would handicap some systems only; CPU affinity sets the thread counts instead.

@@ -9,7 +9,7 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness.environments import environment, usable_cores
+from benchmarks.harness.environments import SYSTEMS, environment, usable_cores
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -19,12 +19,12 @@ class WorkerError(RuntimeError):
 
 
 class Worker:
-    def __init__(self, variables: dict[str, str], cores: list[int]) -> None:
+    def __init__(self, variables: dict[str, str], cores: list[int], python: str) -> None:
         self.n_cores = len(cores)
         self._connection, theirs = Pipe()
         numbers = map(str, [theirs.fileno(), *cores])
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "benchmarks.harness.server", *numbers],
+            [python, "-m", "benchmarks.harness.server", *numbers],
             cwd=PROJECT,
             env=variables,
             pass_fds=[theirs.fileno()],
@@ -87,7 +87,7 @@ class Workers:
         cores = usable_cores()[-1:] if one_core else usable_cores()
         key = (system, len(cores), avx2, copy)
         if key not in self._workers or not self._workers[key].alive:
-            self._workers[key] = Worker(environment(system, avx2), cores)
+            self._workers[key] = Worker(environment(system, avx2), cores, SYSTEMS[system].python)
         return self._workers[key]
 
     def call(self, system: str, function: str, *args: Any, one_core: bool = False) -> Any:
