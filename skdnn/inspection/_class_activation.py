@@ -168,11 +168,25 @@ class ClassActivationDisplay:
             extent[2:], style["aspect"] = limits["ylim"], "auto"
         else:
             ax.set(xticks=[], yticks=[])
-        self.im_ = ax.imshow(np.atleast_2d(self.activation_map), extent=extent, **style | kwargs)
+        values = np.atleast_2d(self.activation_map)
+        if self.sample.ndim == 3:
+            values, extent = _cover(values, extent, self.sample.shape[:2])
+        self.im_ = ax.imshow(values, extent=extent, **style | kwargs)
         ax.set(**limits, title="" if self.target is None else f"Evidence for {self.target}")
         if colorbar:
             self.figure_.colorbar(self.im_, ax=ax)
         return self
+
+
+def _cover(
+    values: np.ndarray, extent: list[float], sides: tuple[int, ...]
+) -> tuple[np.ndarray, list[float]]:
+    """A ResNet's strides move its cells up and left, though the last ones see the far edge too."""
+    left, right, bottom, top = extent
+    starts, ends = np.array([top, left]), np.array([bottom, right])
+    repeats = (starts < -0.5) & (ends < np.subtract(sides, 0.5))
+    bottom, right = ends + repeats * (ends - starts) / values.shape
+    return np.pad(values, [(0, int(x)) for x in repeats], "edge"), [left, right, bottom, top]
 
 
 def _choose_class(classes: list[Any], target: Any, logits: np.ndarray) -> tuple[Any, int, float]:

@@ -181,3 +181,5 @@ def test_default_and_pretrained_networks(kind, evidence, tmp_path):
     assert display.activation_map.mean() == pytest.approx(logit, abs=1e-5)
     if kind == "pretrained":
         assert_is_grad_cam(display, fitted, X)
+        left, right, bottom, top = display.im_.get_extent()
+        assert max(left, top) <= -0.5 and min(right, bottom) >= 7.5
