@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
+from tests.images.resnet import write_resnet
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
-WITHOUT_PICTURES = {"common", "dask_cluster", "fashion_mnist", "quickstart"}
-WITH_PICTURES = sorted({path.stem for path in EXAMPLES.glob("*.py")} - WITHOUT_PICTURES)
+TESTED_APART = {"common", "dask_cluster", "fashion_mnist", "photos", "quickstart"}
+WITH_PICTURES = sorted({path.stem for path in EXAMPLES.glob("*.py")} - TESTED_APART)
 
 YES, NO, UNSURE = {"holds"}, {"DOES NOT HOLD"}, {"NOT SHOWN"}
 # Each example's verdicts at full size, in order. Two are allowed where the t statistic is so near
@@ -184,6 +186,23 @@ def test_fashion_mnist_falls_back_on_openml(run, monkeypatch):
     rows = np.broadcast_to(np.uint8(0), (60_010, 784)), np.resize(["0", "1"], 60_010).astype(object)
     monkeypatch.setattr("sklearn.datasets.fetch_openml", lambda *args, **kwargs: rows)
     assert run("fashion_mnist").count("test accuracy 0.5000") == 2
+
+
+def test_photos_from_a_folder(run, plt, tmp_path):
+    with pytest.raises(SystemExit, match="two or more subfolders"):
+        run("photos", tmp_path)
+    rng = np.random.default_rng(0)
+    for channel, name in enumerate(["red", "green"]):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "notes.txt").write_text("Not a photo.")
+        for number in range(60):
+            pixels = rng.uniform(0, 0.4, (20 + number, 50, 3)) + 0.6 * np.eye(3)[channel]
+            plt.imsave(tmp_path / name / f"{number}.{('png', 'JPG')[number % 2]}", pixels)
+    options = "--pretrained", write_resnet(tmp_path), "--size", 40, "--save", tmp_path / "seen.png"
+    output = run("photos", tmp_path, *options, quick=False)
+    assert float(re.search(r"30 photos of 2 classes: (\S+)", output)[1]) > 0.7
+    assert [len(ax.images) for ax in plt.gcf().axes] == [1] * 4 + [2] * 4
+    assert plt.imread(tmp_path / "seen.png").std() > 0
 
 
 def test_dask_cluster(run):
