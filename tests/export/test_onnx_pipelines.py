@@ -53,6 +53,25 @@ def test_arrays(steps):
     assert_agrees(pipeline, X)
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        slice("b", "c"),
+        slice(None, "b"),
+        slice("c", None),
+        slice(1, None, 2),
+        [-1, 0],
+        np.array([True, False, False, True]),
+        make_column_selector("[bd]"),
+    ],
+    ids=["names", "up to", "from", "steps", "negative", "mask", "callable"],
+)
+def test_any_way_to_select_columns(columns):
+    X = pd.DataFrame(samples(4), columns=list("abcd"))
+    front = make_column_transformer((StandardScaler(), columns), remainder="passthrough")
+    assert_agrees(make_pipeline(front, small(DNNRegressor)).fit(X, VALUES), X)
+
+
 def test_regressor_inside_a_last_pipeline():
     X, last = samples(4), small(DNNRegressor, loss="quantile", quantile=[0.2, 0.8])
     pipeline = make_pipeline(StandardScaler(), make_pipeline(PCA(2), last))

@@ -88,13 +88,25 @@ def _add_steps(writer: Writer, fields: list[Field], steps: Sequence[Any]) -> lis
     return fields
 
 
+def _positions(step: ColumnTransformer, columns: Any) -> list[int]:
+    """Of the columns that a fitted branch selects by names, numbers, a slice or a mask."""
+    places = {name: place for place, name in enumerate(getattr(step, "feature_names_in_", ()))}
+    if isinstance(columns, slice):
+        start, stop = columns.start, columns.stop
+        if isinstance(start, str) or isinstance(stop, str):  # then it includes its end
+            columns = slice(places.get(start), None if stop is None else places[stop] + 1)
+    else:
+        columns = [places[x] if isinstance(x, str) else x for x in np.atleast_1d(columns).tolist()]
+    return np.arange(step.n_features_in_)[columns].tolist()
+
+
 def _add_branches(writer: Writer, fields: list[Field], step: Any) -> list[Field]:
     if isinstance(step, FeatureUnion):
         branches = [(name, branch, fields) for name, branch in step.transformer_list]
     else:
         branches = [
-            (name, branch, [fields[j] for j in step._transformer_to_input_indices[name]])
-            for name, branch, _ in step.transformers_
+            (name, branch, [fields[j] for j in _positions(step, columns)])
+            for name, branch, columns in step.transformers_
         ]
     joined: list[Field] = []
     for name, branch, chosen in branches:
