@@ -1,6 +1,7 @@
 """Opens the containers whose contents scikit-learn's validation would misread or not explain."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,12 @@ from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite
 
 from skdnn._data.columns import Encoder
-from skdnn._data.columns.tables import holds_only_numbers
+from skdnn._data.columns.column import NumpyColumn
+from skdnn._data.columns.measuring import measure_column
+from skdnn._data.columns.messages import naming
+from skdnn._data.columns.tables import holds_only_numbers, open_values
+
+_FOR_A_CNN = "a CNN takes only numbers. Convert it, or use a DNN for a table of mixed columns."
 
 
 def is_frame(X: Any) -> bool:
@@ -20,18 +26,47 @@ def refuse_lazy_frame(X: Any, name: str) -> None:
         raise TypeError(f"{name} is a lazy frame; call its collect() first.")
 
 
-def open_samples(X: Any, name: str) -> Any:
+def open_samples(X: Any, name: str, takes_maps: bool) -> Any:
     """X with NaN for whatever is marked as missing. A frame stays a frame."""
     if isinstance(X, np.ma.MaskedArray):
-        return np.ma.filled(X.astype(np.result_type(X, np.float32)), np.nan)
+        return fill_masked(X)
     if isinstance(X, list | tuple):
-        X = _stack(X, name)
+        X = _stack(list(map(fill_masked, X)), name)
     elif getattr(X, "ndim", None) == 1 and getattr(X, "dtype", None) == np.dtype(object):
-        X = _stack(list(X), name)  # such as a Series of images
+        X = _stack(list(map(fill_masked, X)), name)  # such as a Series of images
     is_table = is_frame(X) or (isinstance(X, np.ndarray) and X.ndim == 2)
     if is_table and 0 not in X.shape and not holds_only_numbers(X):
+        if takes_maps:
+            return _table_as_numbers(X, name)
         return Encoder.of_numbers(X.shape[1]).encode(X, name)
+    return map_as_numbers(X, name) if takes_maps else X
+
+
+def fill_masked(X: Any) -> Any:
+    if isinstance(X, np.ma.MaskedArray):
+        return np.ma.filled(X.astype(np.result_type(X, np.float32)), np.nan)
     return X
+
+
+def map_as_numbers(X: Any, name: str) -> Any:
+    """An array of text or objects, of any shape, is read as a table's cells are."""
+    if not (isinstance(X, np.ndarray) and X.dtype.kind in "OSTU"):
+        return X
+    with suppress(TypeError, ValueError, OverflowError):
+        if X.dtype.kind == "O":
+            return X.astype(np.float64)  # far quicker, if they are plain numbers
+    try:
+        return measure_column(NumpyColumn(X.ravel()), "number", reason=_FOR_A_CNN).reshape(X.shape)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"In {name}: {error}") from error
+
+
+def _table_as_numbers(X: Any, name: str) -> np.ndarray:
+    table, numbers = open_values(X), np.empty(X.shape)
+    for place, (label, column) in enumerate(zip(table.labels, table.columns, strict=True)):
+        with naming(label, name):
+            numbers[:, place] = measure_column(column, "number", reason=_FOR_A_CNN)
+    return numbers
 
 
 def open_row_values(values: Any, name: str) -> np.ndarray:

@@ -52,7 +52,7 @@ def check_samples(
     """
     if isinstance(X, Padded):
         return X
-    X = open_samples(X, name)
+    X = open_samples(X, name, reading.takes_maps)
     if getattr(X, "ndim", 2) > 2 and not reading.takes_maps:
         raise ValueError(
             f"{name} has samples of shape {X.shape[1:]}, but a DNN takes a 2D table. Flatten "

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
+from skdnn._data.containers import fill_masked, map_as_numbers
+
 
 class Padded(np.ndarray):
     """Finite signals as (n, length, channels), each followed by NaN up to the common length."""
@@ -38,6 +40,7 @@ def pad_signals(X: Any, channels_first: bool, shortest: int, name: str) -> Padde
     """`shortest` is the least length to pad to."""
     signals = []
     for number, signal in enumerate(X):
+        signal = map_as_numbers(fill_masked(signal), f"signal {number} of {name}")
         try:
             signal = check_array(signal, ensure_2d=False, input_name=name)
         except ValueError as error:

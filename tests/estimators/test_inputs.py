@@ -162,8 +162,34 @@ def test_what_is_no_table_of_numbers_is_named(held, message):
 )
 def test_only_a_dense_network_takes_text_and_times(held):
     assert small(max_iter=20).fit(held, y).score(held, y) > 0.5
-    with pytest.raises(ValueError, match=r"Column ('town'|'day'|0) of X: .* is not a number"):
+    with pytest.raises(ValueError, match=r"Column ('town'|'day'|0) of X: .* a CNN takes only"):
         small(CNNClassifier).fit(held, y)
+
+
+@pytest.mark.parametrize("dtype", [str, bytes, object])
+@pytest.mark.parametrize("shape", [(20,), (6, 6), (6, 6, 2)], ids=str)
+def test_a_cnn_reads_numerals_of_any_shape(shape, dtype):
+    clean, y = data(shape=shape)
+    numerals = clean.astype(str).astype(dtype)
+    model = small(CNNClassifier).fit(numerals, y)
+    assert_array_equal(outputs(model, numerals), outputs(small(CNNClassifier).fit(clean, y), clean))
+    with pytest.raises(ValueError, match=r"X: .*'red' is not a number, but a CNN takes only"):
+        model.predict(with_value(numerals, 3, "red"))
+
+
+def test_signals_of_unequal_lengths_may_be_numerals():
+    clean, y = data(shape=(20,))
+    signals = [row[: 10 + number % 9] for number, row in enumerate(clean)]
+    model = small(CNNClassifier, head="gap").fit(signals, y)
+    assert_array_equal(outputs(model, [x.astype(str) for x in signals]), outputs(model, signals))
+
+
+@pytest.mark.parametrize("cut", [0, 1])
+def test_a_list_of_masked_samples_keeps_its_masks(cut):
+    clean, y = data(shape=(20,))
+    signals = [np.ma.masked_greater(row[cut * number % 9 :], 2) for number, row in enumerate(clean)]
+    with pytest.raises(ValueError, match="contains NaN"):
+        small(CNNClassifier, head="gap").fit(signals, y)
 
 
 def test_a_lazy_frame_is_refused():
