@@ -27,6 +27,7 @@ from skdnn._estimators.parameters.solver import SolverParameters
 from skdnn._estimators.pretrained import with_body
 from skdnn._estimators.structure import check_structure
 from skdnn._graph.graph import OUTPUT
+from skdnn._graph.summary import summarise
 from skdnn._io import saving
 from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._plan.threads import call_in_forked_children
@@ -130,6 +131,24 @@ class BaseNetwork(
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        diagram = super()._repr_html_  # an AttributeError unless scikit-learn displays diagrams
+        return lambda: diagram() + self._architecture_as_html()
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        bundle = super()._repr_mimebundle_(**kwargs)
+        if "text/html" in bundle:
+            bundle["text/html"] += self._architecture_as_html()
+        return bundle
+
+    def _architecture_as_html(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return ""
+        model = self._published.fitted.model
+        table = summarise(model.graph, model.n_networks)._repr_html_()
+        return f"<details open><summary>Architecture</summary>{table}</details>"
 
     def __getstate__(self) -> dict[str, Any]:
         if not self.__sklearn_is_fitted__():
