@@ -3,18 +3,18 @@
 import functools
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 _lock = threading.Lock()
 _users: set[object] = set()
-_limit = ExitStack()
+_earlier_counts: dict[LibController, int] = {}
 
 
 @functools.cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")  # finding them is slow
+def _libraries() -> list[LibController]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers  # finding them is slow
 
 
 @contextmanager
@@ -24,11 +24,22 @@ def one_blas_thread() -> Iterator[None]:
     try:
         with _lock:
             _users.add(user)
-            if len(_users) == 1:
-                _limit.enter_context(_libraries().limit(limits=1))
+            for library in _libraries():
+                _earlier_counts.setdefault(library, library.get_num_threads())
+                library.set_num_threads(1)
         yield
     finally:
-        with _lock:
-            _users.discard(user)
-            if not _users:
-                _limit.close()
+        try:
+            _leave(user)
+        except BaseException:  # Ctrl-C must not leave BLAS on one thread
+            _leave(user)
+            raise
+
+
+def _leave(user: object) -> None:
+    with _lock:
+        _users.discard(user)
+        if not _users:
+            for library, count in _earlier_counts.items():
+                library.set_num_threads(count)
+            _earlier_counts.clear()

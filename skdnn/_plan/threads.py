@@ -17,7 +17,7 @@ def call_in_forked_children(function: Callable[[], None]) -> None:
         os.register_at_fork(after_in_child=function)
 
 
-_callers: list[None] = []  # an entry for each long call now running in this process
+_callers: set[object] = set()  # an entry for each long call now running in this process
 call_in_forked_children(_callers.clear)
 
 
@@ -45,13 +45,14 @@ def default_threads() -> int:
 @contextmanager
 def team_for(useful: int, n_threads: int | None) -> Iterator[Team]:
     """A running team of no more threads than are useful. Calls made at once share the cores."""
-    _callers.append(None)
+    caller = object()
     try:
+        _callers.add(caller)
         limit = n_threads or default_threads() // max(1, len(_callers))
         with Team(max(1, min(useful, limit)), gives_way=n_threads is None) as team:
             yield team
     finally:
-        del _callers[-1:]
+        _callers.discard(caller)
 
 
 class _Controller(threadpoolctl.LibController):
