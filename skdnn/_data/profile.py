@@ -33,19 +33,24 @@ def warn_if_rescaled(X: Any, profile: np.ndarray, name: str, is_validation: bool
     now = learn_profile(X, np.arange(0, len(X), ceil(len(X) / 64)), CHECKING_VALUES)
     assert now is not None
     has_many_values = np.count_nonzero(np.diff(profile, axis=0), axis=0) > 2
-    then, now = profile[:, has_many_values], now[:, has_many_values]
-    is_few = X.ndim == 2 and then.shape[1] < 3  # then a far value may be a fair extrapolation
     with np.errstate(all="ignore"):
-        differs = _has_shrunk(then, now) | _has_grown(then, now, 50 if is_few else 5)
+        before, after = _Sketch(profile), _Sketch(now)
+        is_divided = _are_divided_pixels(before, after) | _are_divided_pixels(after, before)
+        is_judged = (has_many_values & (after.largest > 0)) | is_divided
+        is_few = X.ndim == 2 and is_judged.sum() < 3  # then a far value may be an extrapolation
+        differs = _has_grown(before, after, 50 if is_few else 5) | _has_shrunk(
+            before, after, is_few
+        )
         if is_validation and not is_few:
-            ratio = (now[-2] - now[1]) / (then[-2] - then[1])
-            is_unlike = (ratio > 2.5) | ((ratio > 0) & (ratio < 0.4)) | _has_grown(then, now, 1)
-            differs |= is_unlike & (is_unlike.sum() > 0.75 * len(is_unlike))
-    if 2 * differs.sum() > len(differs):
-        place = differs.argmax()
+            differs |= _is_unlike(before, after, is_judged)
+        if X.ndim == 2 and not is_few:
+            differs |= _is_standardised_once(before, after, is_judged)
+        differs = (differs | (is_divided & (not is_few))) & is_judged
+    if 2 * differs.sum() > is_judged.sum():
+        place, then = differs.argmax(), profile
         warn(
             f"{name} seems to be on another scale than the training data. "
-            f"{'Column' if X.ndim == 2 else 'Channel'} {np.flatnonzero(has_many_values)[place]}, "
+            f"{'Column' if X.ndim == 2 else 'Channel'} {place}, "
             f"for one, runs from about {now[0, place]:.3g} to {now[-1, place]:.3g}, where in "
             f"training it ran from {then[0, place]:.3g} to {then[-1, place]:.3g}. Prepare both in "
             f"the same way: the network does its own scaling."
@@ -65,15 +70,64 @@ def describe_wrong_pixels(X: Any, rows: np.ndarray, unit: float, name: str = "X"
     )
 
 
-def _has_grown(then: np.ndarray, now: np.ndarray, factor: float) -> np.ndarray:
-    middle, quarter = N_LEVELS // 2, N_LEVELS // 4
-    moved = np.maximum(abs(now[middle] - then[middle]), now[-1 - quarter] - now[quarter])
-    return moved > factor * (then[-1] - then[0])
+class _Sketch:
+    """What a profile says of each channel."""
+
+    def __init__(self, profile: np.ndarray) -> None:
+        self.least, self.lower, self.median, self.upper, self.greatest = profile[:: N_LEVELS // 4]
+        self.low, self.high = profile[1], profile[-2]
+        self.extent = self.greatest - self.least
+        self.largest = np.maximum(-self.least, self.greatest)
+        self.usual = np.maximum(abs(self.lower), abs(self.upper))
+        self.is_whole = (profile % 1 == 0).all(axis=0)
+        self.varies = self.extent > self.largest / 10
+        # Otherwise honest values span several powers of ten.
+        self.is_even = (self.largest < 10 * self.usual) & (
+            (3 * abs(self.median) > self.usual) | (self.lower * self.upper < 0)
+        )
+        self.profile = profile
+
+    @property
+    def is_standardised(self) -> np.ndarray:
+        spread = self.high - self.low
+        return (self.lower < -0.2) & (abs(self.median) < 0.7) & (spread > 1) & (spread < 5)
 
 
-def _has_shrunk(then: np.ndarray, now: np.ndarray) -> np.ndarray:
-    """Small values within the training range may be honest, unless it held only whole numbers."""
-    is_new = (now[-1] < then[0]) | ((then % 1 == 0).all(axis=0) & (now % 1 != 0).any(axis=0))
-    usual = np.maximum(abs(then[3]), abs(then[-4]))
-    usual = np.where(is_new, np.maximum(abs(then[1]), abs(then[-2])) / 8, usual / 60)
-    return (abs(now).max(axis=0) < usual) & (now[-1] > now[0]) & (now % 1 != 0).any(axis=0)
+def _are_divided_pixels(whole: _Sketch, divided: _Sketch) -> np.ndarray:
+    """Whole numbers in one place, and far smaller fractions in the other."""
+    are_fractions = ~divided.is_whole & divided.varies & (divided.largest <= 1)
+    return whole.is_whole & (whole.largest >= 8) & are_fractions
+
+
+def _has_grown(then: _Sketch, now: _Sketch, factor: float) -> np.ndarray:
+    return np.maximum(abs(now.median - then.median), now.upper - now.lower) > factor * then.extent
+
+
+def _has_shrunk(then: _Sketch, now: _Sketch, is_few: bool) -> np.ndarray:
+    """Small values within the training range may be honest, and so may a few distinct ones."""
+    is_below = now.largest * (10 if is_few else 1) < then.least
+    is_fractional = then.is_whole & ~now.is_whole & now.varies
+    is_dense = now.varies & (np.count_nonzero(np.diff(now.profile, axis=0), axis=0) > 5)
+    factor = np.where(is_below | is_fractional, 8, np.inf if is_few else 120)
+    is_telling = np.where(is_below, then.is_even | (10 * now.largest < then.least), is_fractional)
+    is_telling |= then.is_even & is_dense
+    return is_telling & (factor * now.largest < then.usual) & (now.extent > 0) & ~now.is_whole
+
+
+def _is_unlike(then: _Sketch, now: _Sketch, is_judged: np.ndarray) -> np.ndarray:
+    """By more than a fair sample would be."""
+    ratio = (now.high - now.low) / (then.high - then.low)
+    is_stretched = then.is_even & ((ratio > 2.5) | ((ratio > 0) & (ratio < 0.4)))
+    is_moved = (now.median > then.high) | (now.median < then.low)
+    is_off = (is_stretched | is_moved) & is_judged
+    return is_off & (
+        is_off.sum() > 0.75 * is_judged.sum() or _has_grown(then, now, 1)[is_off].any()
+    )
+
+
+def _is_standardised_once(then: _Sketch, now: _Sketch, is_judged: np.ndarray) -> np.ndarray:
+    """Columns that have no negative value in one place, and are centred in the other."""
+    only_then = then.is_standardised & (now.least >= 0) & is_judged
+    only_now = now.is_standardised & (then.least >= 0)
+    # Honest rows may all be above the mean, but not far beyond the training range.
+    return only_now | (only_then & _has_grown(then, now, 1)[only_then].any())
