@@ -12,6 +12,7 @@ from skdnn._data import labels
 from skdnn._data.rows import Data
 from skdnn._data.targets import Goal, Objective, Targets
 from skdnn._engine.kernels.contracts import LossKind
+from skdnn._rules import brief
 
 SMALLEST_PRIOR = 0.01  # of an even share; a class that a stream has yet to show starts here
 
@@ -76,7 +77,10 @@ class Classes(Targets):
         if classes is None or not self.has_strata:
             return
         if not np.array_equal(classes := labels.check_classes(classes), self.classes):
-            raise ValueError(f"classes={classes} differs from the first call's {self.classes}.")
+            raise ValueError(
+                f"classes={brief(classes.tolist())} differs from the first call's "
+                f"{brief(self.classes.tolist())}."
+            )
 
     def class_weights(
         self, codes: np.ndarray, weights: np.ndarray | None, is_stream: bool

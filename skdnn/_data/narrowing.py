@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skdnn._data.samples import check_finite
+
 FEWEST_UNUSED = 4096  # fewer are not worth leaving out
 
 
@@ -24,11 +26,12 @@ class Narrowing:
     def keeps_all(self) -> bool:
         return len(self.kept) == self.width
 
-    def take(self, X: Any) -> Any:
+    def take(self, X: Any, allow_nan: bool, name: str = "X") -> Any:
         """Those columns of an array, or of a canonical CSR matrix."""
         if self.keeps_all:
             return X
         if not sparse.issparse(X):
+            check_finite(X, allow_nan, name)  # the engine will not see every column
             return X[:, self.kept]
         places = np.searchsorted(self.kept, X.indices)
         is_kept = self.kept.take(places, mode="clip") == X.indices

@@ -25,6 +25,7 @@ class Data:
     codes: np.ndarray  # (n, 1) class numbers, or (n, n_outputs) values
     weights: np.ndarray | None  # sample weight times class weight
     rows: np.ndarray  # none has weight zero
+    wide_X: Any = None  # with all its columns, if `X` has only those in use
 
     @property
     def mean_weight(self) -> float:

@@ -85,9 +85,11 @@ def learn_scaling(
             quantiles = statistics.quantiles(X, rows, weights)
             median = quantiles[len(quantiles) // 2]
         if reading.imputes:
-            indicated = statistics.columns_with_nan(X, rows)
+            n_missing = statistics.count_nan(X, rows)
+            gappy = np.flatnonzero(n_missing)
+            indicated = gappy[n_missing[gappy] < len(rows)]  # one that never varied says nothing
             is_known = reading.scaling == "robust"
-            medians = median.copy() if is_known else statistics.medians(X, rows, weights, indicated)
+            medians = median.copy() if is_known else statistics.medians(X, rows, weights, gappy)
 
         if reading.scaling == "standard":
             center, scale = statistics.moments(X, rows, weights, medians)

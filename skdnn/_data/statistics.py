@@ -56,15 +56,16 @@ def largest_magnitudes(X: Any, rows: np.ndarray) -> np.ndarray:
     return largest
 
 
-def columns_with_nan(X: Any, rows: np.ndarray) -> np.ndarray:
+def count_nan(X: Any, rows: np.ndarray) -> np.ndarray:
+    """In each column of a table."""
     if issparse(X):
         part = X[rows] if np.isnan(X.data).any() else X[:0]
-        return np.unique(part.indices[np.isnan(part.data)]).astype(np.intp)
-    found = np.zeros(X.shape[1], dtype=bool)
+        return np.bincount(part.indices[np.isnan(part.data)], minlength=X.shape[1])
+    counts = np.zeros(X.shape[1], dtype=np.intp)
     has_any = X.dtype.kind == "f" and (len(rows) < len(X) // 2 or np.isnan(X.min()))
     for chunk in chunks_of(rows, X) if has_any else ():
-        found |= np.isnan(X[chunk]).any(axis=0)
-    return np.flatnonzero(found)
+        counts += np.isnan(X[chunk]).sum(axis=0)
+    return counts
 
 
 def many_valued_columns(X: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -28,12 +28,13 @@ class EstimatorObserver:
         if fitted.params["scoring"] == "loss":
             return None
         # The scorer gets encoded arrays, so the estimator that it sees must expect just those.
-        stand_in = self.estimator._unfitted_copy()
-        vars(stand_in).update(
-            Published(
-                type(stand_in), replace(fitted, encoder=None, narrowing=None, profile=None)
-            ).attributes()
-        )
+        fitted = replace(fitted, encoder=None, profile=None)
+
+        def stand_in() -> Any:
+            twin = self.estimator._unfitted_copy()
+            vars(twin).update(Published(type(twin), fitted).attributes())
+            return twin
+
         return ScorerScore(stand_in, fitted.params["scoring"], data)
 
     def begin(self, fitted: Fitted, n_epochs: int) -> None:

@@ -1,5 +1,6 @@
 """Asks a scikit-learn scorer about the validation rows."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
@@ -11,16 +12,21 @@ from skdnn._warnings import warn
 
 
 class ScorerScore:
-    """A scikit-learn scorer's verdict on `estimator`, which shares the weights being trained."""
+    """A scikit-learn scorer's verdict on a `stand_in`, which shares the weights being trained."""
 
-    def __init__(self, estimator: Any, scoring: Any, data: Data) -> None:
-        self.estimator, self.scoring = estimator, scoring
-        self.scorer = check_scoring(estimator, scoring)
+    def __init__(self, stand_in: Callable[[], Any], scoring: Any, data: Data) -> None:
+        self.stand_in, self.estimator, self.scoring = stand_in, stand_in(), scoring
+        self.scorer, self.is_narrowed = (
+            check_scoring(self.estimator, scoring),
+            data.wide_X is not None,
+        )
         rows = slice(None) if len(data.rows) == data.X.shape[0] else data.rows  # X may be a file
-        self.X, self.y = data.X[rows], data.y[rows]
+        self.X, self.y = (data.wide_X if self.is_narrowed else data.X)[rows], data.y[rows]
         self.weights = {} if data.weights is None else {"sample_weight": data.weights[data.rows]}
 
     def __call__(self) -> float:
+        if self.is_narrowed:  # one whose arrays the scorer has read holds a copy of them
+            self.estimator = self.stand_in()
         try:
             score = self._ask_scorer()
         except ValueError:

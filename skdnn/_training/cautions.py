@@ -50,7 +50,8 @@ def after_training(job: Job, fitted: Fitted, data: Data, converged: bool) -> Non
 
 def _warn_of_units(fitted: Fitted, y: np.ndarray) -> None:
     size, loss = float(abs(y).mean()), fitted.history.plain_loss_curve[-1]
-    if USUAL_TARGETS[0] < size < USUAL_TARGETS[1] or fitted.history.n_iter < 5:
+    is_brief = fitted.params["max_iter"] < 5  # then a poor loss needs no other cause
+    if USUAL_TARGETS[0] < size < USUAL_TARGETS[1] or is_brief:
         return
     # Only the squared error says how a constant would do.
     if fitted.params["loss"] != "squared_error" or loss > y.var(axis=0).sum() / 2:

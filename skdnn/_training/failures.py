@@ -1,11 +1,13 @@
 """The engine says only that something was not finite. This finds the cause, and names it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from skdnn._data import samples, statistics
 from skdnn._data.rows import Data
+from skdnn._rules import brief
 from skdnn._training.state import Fitted
 
 
@@ -23,6 +25,22 @@ def explain_training(fitted: Fitted, training: Data, validation: Data | None) ->
         f"Training diverged: the loss or the weights grew without bound. Lower learning_rate_init "
         f"(now {fitted.params['learning_rate_init']:g}), or check scaling (now "
         f"{fitted.reading.scaling!r})."
+    )
+
+
+def explain_memory(reason: str, params: Mapping[str, Any]) -> MemoryError:
+    if params["solver"] == "lbfgs":
+        advice = "solver='lbfgs' holds some 90 copies of the weights, so try solver='adam'"
+    else:
+        advice = f"Lower batch_size (now {params['batch_size']})"
+    sizes = ("layers",) if params["layers"] else ("filters", "hidden_layer_sizes")
+    present = [
+        f"{name}={brief(params[name])}"
+        for name in (*sizes, "n_networks", "head", "image_size")
+        if name in params
+    ]
+    return MemoryError(
+        f"{reason.rstrip('.')}. {advice}, or make the network smaller: it has {', '.join(present)}."
     )
 
 

@@ -2,9 +2,10 @@
 
 import secrets
 from contextlib import suppress
-from math import inf
+from math import exp, inf
 from typing import Any
 
+import numpy as np
 from scipy.sparse import issparse
 
 from skdnn import _defaults
@@ -24,8 +25,9 @@ from skdnn._training.settings import Settings
 from skdnn._training.start import carry_on, start
 from skdnn._training.state import Fitted
 
-MOST_RETRIES = 5
+MOST_RETRIES = 10
 BLOWN_UP = 5  # times the first loss
+REBOUND = 3  # times the least loss so far
 
 
 def fit(job: Job, earlier: Fitted | None, observer: Observer) -> Fitted:
@@ -35,16 +37,42 @@ def fit(job: Job, earlier: Fitted | None, observer: Observer) -> Fitted:
     if earlier and not len(intake.training.rows):
         return earlier
     choice = _choose(job, intake)
-    # SGD's stable step size depends on the data's curvature, which only a trial shows.
-    may_retry = job.params["learning_rate_init"] == "auto" and choice.params["solver"] == "sgd"
-    for _ in range(MOST_RETRIES if may_retry and not earlier else 0):
+    try:
+        return _find_stable_fit(job, intake, choice, seed, observer)
+    except MemoryError as error:
+        reason = str(error) or "An allocation failed"
+    # Raised out here, it does not keep alive the buffers that were made.
+    raise failures.explain_memory(reason, choice.params)
+
+
+def _find_stable_fit(
+    job: Job, intake: Intake, choice: Choice, seed: int, observer: Observer
+) -> Fitted:
+    """SGD's stable step size depends on the data's curvature, which only a trial shows."""
+    is_open = job.params["learning_rate_init"] == "auto" and choice.params["solver"] == "sgd"
+    if intake.earlier or not is_open:
+        return _attempt(job, intake, choice, seed, observer)
+    if choice.params["loss"] == "poisson":  # its curvature is the mean count
+        _, log_means = intake.targets.start(intake.training, choice.params["scaling"] is not None)
+        choice = _with_shorter_step(choice, max(1, exp(log_means.max()) / 2))
+    for _ in range(MOST_RETRIES):
         with suppress(failures.DivergenceError):
-            fitted = _attempt(job, intake, choice, seed, observer)
-            if max(fitted.history.plain_loss_curve) <= BLOWN_UP * (fitted.solver.first_loss or inf):
+            if _was_stable(fitted := _attempt(job, intake, choice, seed, observer)):
                 return fitted
-        step = choice.params["learning_rate_init"] / 4
-        choice = choice._replace(params={**choice.params, "learning_rate_init": step})
+        choice = _with_shorter_step(choice, 4)
     return _attempt(job, intake, choice, seed, observer)
+
+
+def _with_shorter_step(choice: Choice, divisor: float) -> Choice:
+    step = choice.params["learning_rate_init"] / divisor
+    return choice._replace(params={**choice.params, "learning_rate_init": step})
+
+
+def _was_stable(fitted: Fitted) -> bool:
+    """Not if the loss blew up, or fell and then came most of the way back."""
+    losses, first = np.array(fitted.history.plain_loss_curve), fitted.solver.first_loss or inf
+    rebounds = (losses > REBOUND * np.minimum.accumulate(losses)) & (losses > losses[0] / 2)
+    return losses.max() <= BLOWN_UP * first and not rebounds.any()
 
 
 def _attempt(job: Job, intake: Intake, choice: Choice, seed: int, observer: Observer) -> Fitted:

@@ -67,7 +67,8 @@ class Intake:
         self.width = self.layout.sample_shape[-1]  # before any narrowing
         self.narrowing = self._choose_narrowing(job, known)
         if self.narrowing:
-            self.training = replace(self.training, X=self.narrowing.take(X))
+            narrow = self.narrowing.take(X, self.reading.imputes)
+            self.training = replace(self.training, X=narrow, wide_X=X)
             self.layout = Layout(self.narrowing.kept.shape, self.narrowing.kept.shape)
         if job.body:
             self.layout = job.body.fit_layout(self.layout, self.training)
@@ -105,7 +106,8 @@ class Intake:
     def read_validation(self, batch: Batch, fitted: Fitted) -> Data:
         if batch.X is None or batch.y is None:
             raise ValueError("A validation set needs both X_val and y_val.")
-        X = fitted.read(batch.X, "X_val")
+        wide_X = fitted.check(batch.X, "X_val")
+        X = fitted.narrow(wide_X, "X_val")
         samples.check_finite(X, self.reading.imputes, "X_val")
         fitted.check_scale(X, "X_val")
         y = self.task.check(batch.y, "y_val", self.goal)
@@ -115,7 +117,7 @@ class Intake:
         data = self._gather(X, y, codes, self._with_class_weights(codes, weights))
         if not len(data.rows):
             raise ValueError("sample_weight_val must not be zero for every row.")
-        return data
+        return replace(data, wide_X=wide_X) if fitted.narrowing else data
 
     def _learn_encoder(
         self, X: Any, codes: np.ndarray, weights: np.ndarray | None, seed: int

@@ -19,6 +19,7 @@ from skdnn._training import calibration, stream
 from skdnn._training.epochs import run_epochs
 from skdnn._training.examples import examples_of, scale_in_advance
 from skdnn._training.lbfgs import run_lbfgs
+from skdnn._training.level import follow_level
 from skdnn._training.monitor import Monitor, Observer, Score
 from skdnn._training.progress import progress_report
 from skdnn._training.schedules import NEED_HORIZON
@@ -62,7 +63,9 @@ def train(
         monitor = Monitor(fitted, settings, scores, report, observer)
         observer.begin(fitted, settings.max_iter)
         if settings.solver == "lbfgs":
-            converged = run_lbfgs(runs, max(n_rows), settings, monitor)
+            is_linear = fitted.targets.activation == "identity"
+            size = float(abs(examples.targets[examples.rows]).mean(dtype=float)) if is_linear else 1
+            converged = run_lbfgs(runs, max(n_rows), size, settings, monitor)
         else:
             converged = run_epochs(runs, n_rows, fitted, settings, monitor)
         monitor.restore_best_weights()
@@ -97,6 +100,8 @@ def _for_stream(fitted: Fitted, model: Model, examples: Examples, settings: Sett
     if fitted.solver.settled_loss is None:
         return replace(settings, learning_rate="constant")
     some = replace(examples, rows=sample_of(examples.rows, stream.MEMORY_ROWS))
+    if fitted.params["loss"] == "squared_error" and fitted.targets.activation == "identity":
+        follow_level(model, some)
     (loss,) = LossMeter(model, some, fitted.targets.objective, Team(1)).measure()
     return stream.follow_stream(fitted.solver, settings, float(loss), len(examples.rows))
 
@@ -107,7 +112,8 @@ def _note_losses(fitted: Fitted, settings: Settings, runs: Sequence[Run]) -> Non
     settled = history.plain_loss_curve[-1]
     if fitted.params["scoring"] == "loss" and history.best_validation_score is not None:
         settled = -history.best_validation_score
-    is_at_rest = settings.learning_rate in NEED_HORIZON
+    # A fit that had nothing to learn gives no measure of drift.
+    is_at_rest = settings.learning_rate in NEED_HORIZON and solver.first_loss > 0
     solver.settled_loss = solver.recent_loss = settled if is_at_rest else None
 
 

@@ -76,13 +76,18 @@ class Fitted:
         return self.given_shape[0]
 
     def read(self, X: Any, name: str = "X") -> Any:
-        """Validate samples that are to be predicted."""
+        """Validate samples that are to be predicted, and take the columns that have weights."""
+        return self.narrow(self.check(X, name), name)
+
+    def narrow(self, X: Any, name: str = "X") -> Any:
+        return self.narrowing.take(X, self.reading.imputes, name) if self.narrowing else X
+
+    def check(self, X: Any, name: str = "X") -> Any:
         if self.encoder:
             return self.encoder.encode(check_columns(X, self.encoder, self.reading, name), name)
         if self.model.graph.takes_any_length:
             X = self.layout.pad_other_lengths(X, name)
-        X = check_samples(X, self.reading, self.given_shape, name)
-        return self.narrowing.take(X) if self.narrowing else X
+        return check_samples(X, self.reading, self.given_shape, name)
 
     def model_for(self, X: Any) -> Model:
         """The model as it reads these validated samples."""

@@ -89,9 +89,9 @@ def fit_without_enough_memory():
     images = np.broadcast_to(np.uint8(1), (600, 64, 64))
     allow_more_memory(100 * MB)
     for width in (30_000, 4000, 2800):  # too many weights; too much for the solver; the gradient
-        with pytest.raises(MemoryError):
+        with pytest.raises(MemoryError, match=f"hidden_layer_sizes=.{width}"):
             model.set_params(hidden_layer_sizes=(width, width)).fit(X, y)
-    with pytest.raises(MemoryError):  # too many activations
+    with pytest.raises(MemoryError, match=r"batch_size \(now 600"):  # too many activations
         network = small(CNNClassifier, filters=64, head="gap", batch_norm=True, batch_size=600)
         network.fit(images, np.arange(600) % 2)
     assert_same_model(model.set_params(hidden_layer_sizes=8), expected, X)
