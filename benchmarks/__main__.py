@@ -4,11 +4,22 @@ import argparse
 import sys
 
 from benchmarks.harness.command import parse, positive_int, run_suites
-from benchmarks.suites import avx2, options, prediction, scaling, search, sparse, sweep, training
+from benchmarks.suites import (
+    avx2,
+    options,
+    prediction,
+    resnet,
+    scaling,
+    search,
+    sparse,
+    sweep,
+    training,
+)
 from benchmarks.suites.settings import Settings
 
 SUITES = {
     "training": training.run,
+    "resnet": resnet.run,
     "sweep": sweep.run,
     "options": options.run,
     "avx2": avx2.run,

@@ -25,7 +25,7 @@ ELEMENTWISE_ACTIVATIONS = (
 
 @dataclass(frozen=True)
 class Workload:
-    """ReLU layers trained by Adam in float32. Each convolution is "same", then max-pooled by 2."""
+    """ReLU layers trained by Adam in float32. A stage is a "same" convolution, max-pooled by 2."""
 
     name: str
     rows: int
@@ -36,6 +36,9 @@ class Workload:
     hidden: tuple[int, ...] = ()  # after convolutions, none means global average pooling
     filters: tuple[int, ...] = ()
     kernel: int = 3
+    stride: int = 1  # of the first convolution; above 1 the kernel must be odd
+    residual: bool = False  # each stage adds a block of two convolutions, and all are normalised
+    networks: int = 1
     density: float | None = None  # the filled share of a sparse table
     fashion_mnist: Path | None = None  # the data's folder; without one it is synthetic
 
@@ -64,8 +67,11 @@ class Workload:
         n_inputs = self.shape[0]
         if self.filters:
             height, width, channels = self.image_shape
+            height, width = -(-height // self.stride), -(-width // self.stride)
             for n_filters in self.filters:
                 yield (*self.window, channels, n_filters), height * width
+                for _ in range(2 * self.residual):
+                    yield (*self.window, n_filters, n_filters), height * width
                 height, width, channels = height // self.pool[0], width // self.pool[1], n_filters
             n_inputs = height * width * channels if self.hidden else channels
         for n_outputs in (*self.hidden, 1 if self.classes == 2 else self.classes):
@@ -83,7 +89,7 @@ class Workload:
     def flops_per_row(self) -> int:
         """The direct algorithm's: three products a layer, less the first layer's input gradient."""
         multiply_adds = [prod(shape) * positions for shape, positions in self.layers()]
-        return 2 * (3 * sum(multiply_adds) - multiply_adds[0])
+        return 2 * self.networks * (3 * sum(multiply_adds) - multiply_adds[0])
 
     @property
     def flops(self) -> int:
@@ -93,13 +99,17 @@ class Workload:
         network = "-".join(map(str, self.hidden))
         if self.filters:
             head = f"fc {network}" if self.hidden else "gap"
-            network = f"filters {'-'.join(map(str, self.filters))}, kernel {self.kernel}, {head}"
+            parts = [f"filters {'-'.join(map(str, self.filters))}", f"kernel {self.kernel}"]
+            parts += [f"stride {self.stride}"] * (self.stride > 1) + ["residual"] * self.residual
+            network = ", ".join([*parts, head])
+        if self.networks > 1:
+            network = f"{self.networks} × {network}"
         shape = "×".join(map(str, self.shape))
         return f"{shape} → {network} → {self.classes}; batch {self.batch}"
 
 
 def standard(fashion_mnist: Path) -> dict[str, Workload]:
-    """The seven workloads of the headline figure."""
+    """The eight workloads of the headline figure."""
     fashion = {"classes": 10, "epochs": 1, "fashion_mnist": fashion_mnist}
     workloads = [
         Workload("dnn-small", 8_000, (20,), classes=2, batch=200, epochs=50, hidden=(100,)),
@@ -122,6 +132,7 @@ def standard(fashion_mnist: Path) -> dict[str, Workload]:
         Workload(
             "cnn-colour", 2_560, (32, 32, 3), classes=10, batch=64, epochs=1, filters=(32, 64, 128)
         ),
+        Workload("cnn-resnet", 1_920, (32, 32, 3), 10, 64, 1, filters=(16, 32, 64), residual=True),
     ]
     return {workload.name: workload for workload in workloads}
 
@@ -129,12 +140,14 @@ def standard(fashion_mnist: Path) -> dict[str, Workload]:
 SIGNAL = Workload(
     "cnn-signal", 2_560, (256, 3), classes=6, batch=32, epochs=1, filters=(32, 64, 64), kernel=9
 )
+WIDE = Workload("dnn-wide", 8_192, (512,), classes=10, batch=256, epochs=1, hidden=(1_024, 1_024))
+BAG = Workload("dnn-bag", 4_096, (100,), 10, batch=128, epochs=10, hidden=(128, 128), networks=8)
 SPARSE = Workload(
     "sparse", 20_000, (100_000,), classes=5, batch=200, epochs=1, hidden=(32,), density=0.001
 )
 
 
-def random_shapes(count: int = 30, seed: int = 0) -> list[Workload]:
+def random_shapes(count: int = 40, seed: int = 1) -> list[Workload]:
     """Dense and convolutional networks in turn, with about equal amounts of work."""
     rng = random.Random(seed)
     workloads: list[Workload] = []
@@ -156,11 +169,14 @@ def _draw(rng: random.Random, name: str, convolutional: bool) -> Workload:
 
     table = Workload(name, 0, (size(10, 1_000),), size(2, 30), batch=size(8, 1_024), epochs=0)
     if not convolutional:
-        return replace(table, hidden=sizes(10, 1_000, rng.randint(1, 4)))
+        return replace(table, hidden=sizes(10, 2_000, rng.randint(1, 4)))
+    stride, stages = rng.choice((1, 1, 2)), rng.randint(1, 3)
     return replace(
         table,
-        shape=(*sizes(8, 40, 2), rng.randint(1, 4)),
-        filters=sizes(10, 128, rng.randint(1, 3)),
-        kernel=rng.randint(1, 7),
+        shape=(*sizes(8 * stride, 48, 2), rng.randint(1, 4)),
+        filters=sizes(10, 128, stages),
+        kernel=rng.randint(1, 7) | (stride > 1),
+        stride=stride,
+        residual=rng.random() < 1 / 3,
         hidden=sizes(10, 1_000, rng.randint(0, 1)),
     )

@@ -1,4 +1,4 @@
-"""The seven workloads with every system held to AVX2, as on most laptops."""
+"""The eight workloads with every system held to AVX2, as on most laptops."""
 
 from collections.abc import Iterator
 

@@ -91,6 +91,8 @@ def memory_table(name: str, title: str, races: Races) -> Table:
 def _applies(system: str, workload: Workload) -> bool:
     if system == "bfloat16":
         return not workload.is_small and not workload.is_signal
+    if workload.networks > 1:
+        return system in ("skdnn", "jax")
     return not (system == "mlp" and workload.filters)
 
 

@@ -1,4 +1,4 @@
-"""Random shapes, to show that the speed does not belong to the seven workloads alone."""
+"""Random shapes, to show that the speed does not belong to the eight workloads alone."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The headline race: seven workloads, then a signal and bfloat16 apart from them."""
+"""The headline race: eight workloads, then three others and bfloat16 apart from them."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ from benchmarks.suites.comparison import (
     times_table,
 )
 from benchmarks.suites.settings import Settings
-from benchmarks.workloads import SIGNAL
+from benchmarks.workloads import BAG, SIGNAL, WIDE
 
 
 def run(workers: Workers, settings: Settings) -> Iterator[Table]:
@@ -23,16 +23,18 @@ def run(workers: Workers, settings: Settings) -> Iterator[Table]:
     # Without the instructions skdnn would use float32, and race itself.
     if settings.among("bfloat16") and workers.call("bfloat16", "systems.fitting:has_bfloat16"):
         systems.append("bfloat16")
-    seven = compare(workers, settings, settings.standard.values(), systems, repeats=5, memory=True)
-    signal = compare(workers, settings, [SIGNAL], systems, repeats=5, memory=True)
+    headline = compare(
+        workers, settings, settings.standard.values(), systems, repeats=5, memory=True
+    )
+    others = compare(workers, settings, [WIDE, BAG, SIGNAL], systems, repeats=5, memory=True)
     limit = None
-    if settings.among("skdnn") and (seven or signal):
+    if settings.among("skdnn") and (headline or others):
         limit = workers.call("skdnn", "systems.fitting:arithmetic_limit", len(usable_cores()))
-    yield times_table("training", "Training time", seven, limit)
-    yield times_table("signal", "Training time on signals", signal, limit)
-    yield _bfloat16_table(seven)
-    yield losses_table("training_loss", "Mean loss of the last epoch", seven | signal)
-    yield memory_table("training_memory", "Peak extra memory in training", seven | signal)
+    yield times_table("training", "Training time", headline, limit)
+    yield times_table("others", "Training time on other workloads", others, limit)
+    yield _bfloat16_table(headline)
+    yield losses_table("training_loss", "Mean loss of the last epoch", headline | others)
+    yield memory_table("training_memory", "Peak extra memory in training", headline | others)
 
 
 def _bfloat16_table(races: Races) -> Table:

@@ -36,13 +36,33 @@ def build(system: str, workload: Workload) -> Any:
     if system == "bfloat16":
         shared["precision"] = "bfloat16"
     if not workload.filters:
-        return DNNClassifier(**shared, embedding=None)
+        return DNNClassifier(**shared, embedding=None, n_networks=workload.networks)
+    shared |= {"conv_dims": 2 - workload.is_signal, "data_format": "channels_last"}
+    if workload.residual or workload.stride > 1:
+        shared |= dict.fromkeys(("hidden_layer_sizes", "dropout", "batch_norm"), "auto")
+        return CNNClassifier(**shared, layers=_layers(workload), random_shift=0)
     return CNNClassifier(
         **shared,
         filters=workload.filters,
         kernel_size=workload.kernel,
         head="fc" if workload.hidden else "gap",
-        conv_dims=1 if workload.is_signal else 2,
-        data_format="channels_last",
         random_shift=0,
     )
+
+
+def _layers(workload: Workload) -> list:
+    from skdnn.layers import Activation, BatchNorm, Conv, Dense, GlobalPool, Pool, Residual
+
+    layers, kernel = [], workload.kernel
+    for stage, filters in enumerate(workload.filters):
+        convolution = Conv(filters, kernel)
+        if stage == 0 and workload.stride > 1:
+            layers.append(Conv(filters, kernel, strides=workload.stride, padding=kernel // 2))
+        else:
+            layers.append(convolution)
+        if workload.residual:
+            body = [convolution, BatchNorm(), Activation(), convolution, BatchNorm()]
+            layers += [BatchNorm(), Activation(), Residual(body)]
+        layers += [Activation(), Pool()]
+    head = [layer for units in workload.hidden for layer in (Dense(units), Activation())]
+    return layers + (head or [GlobalPool()])

@@ -26,7 +26,7 @@ def predict(workload: Workload, system: str, rows: int, calls: int) -> Callable[
     X = X[:rows]
     predictor, settings = model.predict_proba, None
     if system == "onnxruntime":
-        predictor, settings = _fastest_onnx_predictor(model, X[: max(1, rows // 8)], calls)
+        predictor, settings = fastest_onnx_predictor(model, X[: max(1, rows // 8)], calls)
 
     def run() -> dict:
         for _ in range(calls):
@@ -40,7 +40,7 @@ def predict(workload: Workload, system: str, rows: int, calls: int) -> Callable[
     return run
 
 
-def _fastest_onnx_predictor(model: Any, trial: np.ndarray, calls: int) -> tuple[Predictor, str]:
+def fastest_onnx_predictor(model: Any, trial: np.ndarray, calls: int) -> tuple[Predictor, str]:
     from skdnn import to_onnx
 
     graph = to_onnx(model).SerializeToString()
