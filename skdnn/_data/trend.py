@@ -20,10 +20,11 @@ PENALTIES = np.logspace(-9, 2, 12)  # for each row
 
 @dataclass(frozen=True)
 class Trend:
-    """(x - center) · slopes, where a value missing or out of `reach` counts as the center."""
+    """(x - center) · slopes. An offset stops at `limit`, and is zero if missing or out of `reach`."""
 
     center: np.ndarray
     reach: np.ndarray
+    limit: np.ndarray
     slopes: np.ndarray  # (outputs, columns)
 
     def of(self, X: Any) -> np.ndarray:
@@ -35,7 +36,7 @@ class Trend:
 
     def _offsets(self, X: Any) -> np.ndarray:
         offsets = np.subtract(X.toarray() if issparse(X) else X, self.center, order="C")
-        return np.where(abs(offsets) <= self.reach, offsets, 0)
+        return np.where(abs(offsets) <= self.reach, offsets, 0).clip(-self.limit, self.limit)
 
 
 class TrendFit(NamedTuple):
@@ -53,7 +54,7 @@ def learn_trend(X: Any, y: np.ndarray, rows: np.ndarray, weights: np.ndarray | N
         quantiles = statistics.quantiles(X, rows, weights)
         center = np.nan_to_num(quantiles[len(quantiles) // 2])
         reach = np.nan_to_num(REACH * robust_spread(quantiles))
-        flat = Trend(center, reach, np.zeros((y.shape[1], X.shape[1])))
+        flat = Trend(center, reach, reach, np.zeros((y.shape[1], X.shape[1])))
         offsets, y = flat._offsets(X[rows]), y[rows]
         shares = None if weights is None else weights[rows] / weights[rows].mean()
         _, x_spread = statistics.moments(offsets, np.arange(len(rows)), shares)
@@ -69,7 +70,9 @@ def learn_trend(X: Any, y: np.ndarray, rows: np.ndarray, weights: np.ndarray | N
         levelled = np.tanh(offsets * REACH / np.where(reach > 0, reach, np.inf))
         bends = np.hstack([levelled, levelled**2])
         bent_score = float(np.mean(1 + _fit_ridge(np.hstack([z, bends]), y, shares).best_score_))
-    return TrendFit(Trend(center, reach, np.ascontiguousarray(slopes)), score, bent_score)
+    # The more of the target a line explains, the farther beyond its rows it can be trusted.
+    limit = np.minimum(reach, abs(offsets).max(axis=0) / np.clip(1 - score, 1 / REACH, 0.5))
+    return TrendFit(Trend(center, reach, limit, np.ascontiguousarray(slopes)), score, bent_score)
 
 
 def _fit_ridge(z: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> RidgeCV:

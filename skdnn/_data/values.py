@@ -61,9 +61,8 @@ class Values(Targets):
         if "trend_slopes_" not in attributes:
             return targets
         n_columns = len(attributes["trend_center_"])
-        trend = Trend(
-            np.empty(n_columns), np.empty(n_columns), np.empty((targets.n_targets, n_columns))
-        )
+        center, reach, limit = np.empty((3, n_columns))
+        trend = Trend(center, reach, limit, np.empty((targets.n_targets, n_columns)))
         for name, array in vars(trend).items():
             copy_checked(array, attributes[f"trend_{name}_"], f"trend_{name}_")
         return replace(targets, trend=trend)

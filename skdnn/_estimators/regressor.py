@@ -141,7 +141,8 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
             values = np.exp(outputs) if self.out_activation_ == "exp" else outputs
             values = values * self.target_scale_ + self.target_center_
             if "trend_slopes_" in self.__dict__:
-                values += Trend(self.trend_center_, self.trend_reach_, self.trend_slopes_).of(X)
+                bounds = self.trend_reach_, self.trend_limit_
+                values += Trend(self.trend_center_, *bounds, self.trend_slopes_).of(X)
             if outputs.dtype.char == "f" and not self._published.fitted.targets.needs_float64:
                 values = values.astype(np.float32)
         if values.shape != outputs.shape or not np.isfinite(values).all():

@@ -138,6 +138,8 @@ trend_center_ : ndarray of shape (n_columns,)
     The columns' medians.
 trend_reach_ : ndarray of shape (n_columns,)
     A value farther than this from its median, like a missing one, adds nothing to the trend.
+trend_limit_ : ndarray of shape (n_columns,)
+    The trend levels off this far from the median. The better it fits, the farther that is.
 """
 
 ENTRIES = {

@@ -135,4 +135,6 @@ def _trend(writer: Writer, samples: str, trend: Trend) -> str:
     offsets = writer.add("Sub", samples, writer.double(trend.center))
     is_near = writer.add("LessOrEqual", writer.add("Abs", offsets), writer.double(trend.reach))
     offsets = writer.add("Where", is_near, offsets, writer.double(0))
+    offsets = writer.add("Min", offsets, writer.double(trend.limit))
+    offsets = writer.add("Max", offsets, writer.double(-trend.limit))
     return writer.add("MatMul", offsets, writer.double(trend.slopes.T))
