@@ -63,7 +63,8 @@ build isolation is off. Install it with:  python -m pip install ziglang==0.15.2
 def extension(source: Path) -> Extension:
     flags = CHECK_FLAGS[CHECKS] + ([] if WINDOWS else ["-pthread"])
     # The register tile is three times slower at -O2, which is enough for the rest.
-    optimisation = "-O3" if source.parent.name == "kernels" else "-O2"
+    # It is 5% slower if its loop straddles a line of the cache.
+    optimisation = ["-O3", "-falign-loops=32"] if source.parent.name == "kernels" else ["-O2"]
     return Extension(
         ".".join(source.with_suffix("").parts),
         [str(source)],
@@ -71,7 +72,7 @@ def extension(source: Path) -> Extension:
         depends=[str(header) for header in ENGINE.rglob("*.h")],
         extra_compile_args=[
             *flags,
-            optimisation,
+            *optimisation,
             "-fno-math-errno",
             "-Wno-unused-function",
             *INSTRUCTION_SET_FLAGS.get(source.stem, []),

@@ -1,10 +1,10 @@
-"""Trains networks side by side. Each has a thread to itself, so none waits at a barrier."""
+"""Trains networks side by side. Each has threads to itself, so none waits for another."""
 
 from cpython.ref cimport PyObject
 
 from skdnn._engine.alarm cimport Alarm
-from skdnn._engine.clock cimport seconds
 from skdnn._engine.layers.base cimport tuple_item
+from skdnn._engine.simulation cimport now
 from skdnn._engine.system cimport Counter, counter_add, counter_write
 from skdnn._engine.team cimport Team
 from skdnn._engine.trainer cimport SECONDS_WITHOUT_GIL, Trainer
@@ -26,20 +26,19 @@ cdef void work_through(void* argument, int thread) noexcept nogil:
         if index >= queue.length:
             return
         trainer = tuple_item(queue.trainers, index)
-        (<Trainer>trainer).deadline = queue.deadline
-        (<Trainer>trainer).train(0)
-        if seconds() > queue.deadline:
+        (<Trainer>trainer).train_until(queue.deadline)
+        if now() > queue.deadline:
             return
 
 
 def train_side_by_side(Team team, trainers):
-    """Take each trainer, whose own team is of one, through the epoch that it has begun."""
+    """Take each trainer through the epoch that it has begun. A thread of `team` leads its own."""
     cdef Queue queue
     cdef Trainer trainer = trainers[0]
     cdef Alarm alarm = trainer.network.capacity.alarm
     for trainer in trainers:
-        if trainer.team.size > 1 or trainer.network.capacity.alarm is not alarm:
-            raise ValueError("The trainers in a bag must have teams of one, and one capacity.")
+        if trainer.team is team or trainer.network.capacity.alarm is not alarm:
+            raise ValueError("The trainers in a bag must have their own teams, and one capacity.")
     while True:
         unfinished = tuple([trainer for trainer in trainers if trainer.has_rows_left()])
         if not unfinished:
@@ -48,6 +47,6 @@ def train_side_by_side(Team team, trainers):
         counter_write(&queue.next, 0)
         alarm.arm()
         with nogil:
-            queue.deadline = seconds() + SECONDS_WITHOUT_GIL
+            queue.deadline = now() + SECONDS_WITHOUT_GIL
             team.run(work_through, &queue)
         alarm.check()

@@ -39,7 +39,10 @@ static inline int has_avx512(void) {
     unsigned wanted = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL;
     return saves_registers(0xe6) && has_all(features(7, 0).b, wanted);
 }
-static inline int has_bfloat16(void) { return has_avx512() && features(7, 1).a & bit_AVX512BF16; }
+/* Intel's bfloat16 instruction does less in a cycle than its float32 one, so only AMD's counts. */
+static inline int has_bfloat16(void) {
+    return has_avx512() && features(7, 1).a & bit_AVX512BF16 && features(0, 0).b == signature_AMD_ebx;
+}
 static inline void relax(void) { _mm_pause(); }
 static inline uint64_t get_float_mode(void) { return _mm_getcsr(); }
 static inline void set_float_mode(uint64_t mode) { _mm_setcsr(mode); }

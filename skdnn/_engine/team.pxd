@@ -8,6 +8,7 @@ cdef struct Crew:
     Counter size, arrived, generation, sleepers, next_number
     Counter lost_microseconds  # when a thread wanted a core and had none
     Room room
+    double last_arrivals[2]  # in a simulation
     # Plain memory: written before the barrier that starts a job, and read after it.
     Job job  # NULL sends the workers home
     void* argument

@@ -6,7 +6,7 @@ OpenMP would hang in a forked child and spin for milliseconds on a busy machine.
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 
-from skdnn._engine cimport system
+from skdnn._engine cimport simulation, system
 from skdnn._engine.clock cimport COUNTS_PREEMPTIONS, count_preemptions, seconds, seconds_off_core
 from skdnn._engine.system cimport ThreadResult, counter_add, counter_read, counter_write
 
@@ -44,7 +44,7 @@ cdef void await_generation(Crew* crew, long long generation, bint in_job) noexce
         counter_add(&crew.lost_microseconds, <long long>(1e6 * (fell_asleep - seconds())))
 
 
-cdef void barrier(Crew* crew, bint in_job=False) noexcept nogil:
+cdef void synchronise(Crew* crew, bint in_job) noexcept nogil:
     """What any thread wrote before this, every thread can read after it.
 
     Each arrival releases its thread's writes, and the last acquires them all. It releases them
@@ -63,6 +63,20 @@ cdef void barrier(Crew* crew, bint in_job=False) noexcept nogil:
         system.lock_room(&crew.room)  # so as not to come between a sleeper's check and its sleep
         system.wake_room(&crew.room)
         system.unlock_room(&crew.room)
+
+
+cdef void barrier(Crew* crew, bint in_job=False) noexcept nogil:
+    if not simulation.is_on():
+        synchronise(crew, in_job)
+        return
+    # Two places, since a thread may reach the next barrier before another has left this one.
+    cdef double* last_arrival = &crew.last_arrivals[counter_read(&crew.generation) % 2]
+    cdef double arrival = simulation.now()
+    system.lock_room(&crew.room)
+    last_arrival[0] = max(last_arrival[0], arrival)
+    system.unlock_room(&crew.room)
+    synchronise(crew, in_job)
+    simulation.leave_barrier(last_arrival[0])
 
 
 cdef void run_flushing_denormals(Job job, void* argument, int thread) noexcept nogil:
@@ -184,3 +198,17 @@ cdef class Team:
     cdef void meet(self) noexcept nogil:
         if self.active > 1:
             barrier(&self.crew, True)
+
+
+cdef void meet_often(void* team, int thread) noexcept nogil:
+    cdef int _
+    for _ in range(100_000):
+        (<Team>team).meet()
+
+
+def time_barrier(Team team):
+    """The seconds that one barrier takes."""
+    cdef double start = seconds()
+    with nogil:
+        team.run(meet_often, <void*>team)
+    return (seconds() - start) / 100_000

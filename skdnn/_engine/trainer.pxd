@@ -28,6 +28,7 @@ cdef class Trainer:
     cdef readonly double plain_loss  # the last epoch's, without the penalty
     cdef bint pauses, diverged
 
+    cdef void train_until(self, double deadline) noexcept nogil
     cdef bint has_rows_left(self) noexcept nogil
     cdef void shuffle(self, uint64_t key) noexcept
     cdef void train(self, int thread) noexcept nogil

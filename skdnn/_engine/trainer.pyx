@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from skdnn._engine.clock cimport seconds
 from skdnn._engine.memory cimport Block
 from skdnn._engine.random cimport draw, draw_below
+from skdnn._engine.simulation cimport now
 
 SECONDS_WITHOUT_GIL = 0.05
 # A loss this many times the first has diverged, though dying units may yet keep it finite.
@@ -54,8 +54,7 @@ cdef class Trainer:
         while self.has_rows_left() and not self.network.found_non_finite():
             self.network.capacity.alarm.arm()
             with nogil:
-                self.deadline = seconds() + SECONDS_WITHOUT_GIL
-                self.team.run(train_on_thread, <void*>self)
+                self.train_until(now() + SECONDS_WITHOUT_GIL)
             self.network.capacity.alarm.check()
         if self.diverged or self.network.found_non_finite():
             return float("nan")
@@ -65,6 +64,10 @@ cdef class Trainer:
     def run_epoch(self, *plan):
         self.begin_epoch(*plan)
         return self.finish_epoch()
+
+    cdef void train_until(self, double deadline) noexcept nogil:
+        self.deadline = deadline
+        self.team.run(train_on_thread, <void*>self)
 
     cdef bint has_rows_left(self) noexcept nogil:
         return self.rows_done < self.order.shape[0] and not self.diverged
@@ -129,4 +132,4 @@ cdef class Trainer:
         self.diverged = not total / chunk.rows <= self.loss_ceiling
         self.loss_sum += total
         self.rows_done += chunk.rows
-        self.pauses = not self.has_rows_left() or seconds() > self.deadline
+        self.pauses = not self.has_rows_left() or now() > self.deadline

@@ -113,7 +113,7 @@ cdef class Whitener:
             a=a, a_rows=&self.square_rows[0], a_steps=&self.neighbours[0],
             b=b, b_steps=&self.square_rows[0], b_stride=0, c=c, c_stride=self.stride,
             accumulate=False, bias=NULL, rectify=False, gate=NULL, bfloat16=False,
-            a_transposed=False, scratch=scratch,
+            a_transposed=False, may_skip=False, scratch=scratch,
         )
 
     cdef void multiply(

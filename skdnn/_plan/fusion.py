@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from skdnn._graph.graph import find_readers
-from skdnn._graph.nodes import Activation, Dense, Dropout, Node
+from skdnn._graph.nodes import Activation, BatchNorm, Dense, Dropout, Node
 from skdnn._plan.rewriting import is_max_pooling, without
 
 
@@ -25,7 +25,7 @@ def fuse_rectifiers(nodes: list[Node]) -> Fusion:
             later = followers.get(later.name)
         if isinstance(node, Dense) and node.inputs and isinstance(later, Dense):
             gating.add(later.name)
-        elif not is_max_pooling(node):
+        elif not (is_max_pooling(node) or isinstance(node, BatchNorm)):
             continue
         absorbed.add(relu.name)
         rectifying.add(node.name)

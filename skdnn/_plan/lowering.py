@@ -122,7 +122,8 @@ class Lowering:
                 return [maxout.Maxout(x, y)]
             case nodes.BatchNorm():
                 scales, offsets, means, variances = parameters
-                norm = batch_norm.BatchNorm(x, y, scales, offsets, means, variances, node.epsilon)
+                arrays = scales, offsets, means, variances
+                norm = batch_norm.BatchNorm(x, y, *arrays, node.epsilon, rectifies)
                 uses_batch = self.training and node.name not in self.fixed_statistics
                 return [batch_norm.BatchStatistics(norm), norm] if uses_batch else [norm]
             case nodes.Dropout(rate=rate):
@@ -142,8 +143,8 @@ class Lowering:
                 return [masking.Mask(x, self.tensor_like(x), self.lengths, ends, value, keeps_mean)]
             case nodes.PeriodicEmbedding(columns=columns):
                 factors, frequencies, phases, mixing = parameters
-                arrays = factors, frequencies, phases, mixing, np.array(columns, np.intp)
-                return [embedding.PeriodicEmbedding(x, y, *arrays)]
+                waves = factors, frequencies, phases, mixing, np.array(columns, np.intp)
+                return [embedding.PeriodicEmbedding(x, y, *waves)]
             case nodes.PiecewiseEmbedding(columns=columns, bins=bins):
                 chosen = np.array(columns, np.intp)
                 return [piecewise.PiecewiseEmbedding(x, y, parameters[0], chosen, *bins)]

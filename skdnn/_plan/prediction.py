@@ -18,8 +18,8 @@ CHUNK_ROWS = 96
 CHUNK_VALUES = 2**19  # a thread's activations
 TEAM_VALUES = 2**22  # all the threads'
 MULTIPLY_ADDS_PER_THREAD = 10**7  # less does not repay starting one
-# Python sees a slab of rows at a time, so that Ctrl-C works and temporary arrays stay small.
-SLAB_MULTIPLY_ADDS = 2 * 10**9
+SHARING_ROWS = 4  # of a network whose weights outweigh a row's activations
+# Python sees a slab of rows at a time, so that temporary arrays stay small.
 SLAB_VALUES = 2**19
 
 _CALLER_ALONE = Team(1)
@@ -33,7 +33,8 @@ def build_predictor(model: Model, n_threads: int, sparse: bool, target: str = OU
     values = min(CHUNK_VALUES, TEAM_VALUES // n_threads)
     unread = model.graph.input.size if sparse and model.reads_only_entries else 0
     rows = values // (model.n_networks * model.n_views * max(1, model.values_per_row - unread))
-    rows = max(1, min(CHUNK_ROWS, rows))
+    is_heavy = model.network_size > model.values_per_row
+    rows = max(SHARING_ROWS if is_heavy and not sparse else 1, min(CHUNK_ROWS, rows))
     capacity = Capacity(model.instruction_set, rows=rows * n_threads, threads=n_threads)
     return Predictor(build_network(model, capacity, sparse=sparse, target=target))
 
@@ -97,8 +98,7 @@ def _run_slabs(
     n_rows, values_per_row = X.shape[0], predictor.count_columns(link)
     if issparse(X):
         values_per_row += X.nnz // n_rows if stays_sparse else X.shape[1]
-    by_time = 1 + SLAB_MULTIPLY_ADDS // (model.n_networks * model.multiply_adds)
-    slab_rows = max(1, min(by_time * team.size, SLAB_VALUES // values_per_row))
+    slab_rows = max(1, SLAB_VALUES // values_per_row)
     result = None
     for start in range(0, n_rows, slab_rows):
         slab = rows = X[start : start + slab_rows]

@@ -17,10 +17,24 @@ class Segment(NamedTuple):
 
 def split_into_segments(layers: Sequence[Layer], capacity: Capacity) -> list[Segment]:
     starts = [i for i in range(len(layers)) if i == 0 or _starts_segment(layers[i], layers[i - 1])]
-    return [
-        Segment(first, end, _count_block_rows(layers[first:end], capacity))
-        for first, end in zip(starts, [*starts[1:], len(layers)], strict=True)
-    ]
+    segments: list[Segment] = []
+    for first, end in zip(starts, [*starts[1:], len(layers)], strict=True):
+        rows = _count_block_rows(layers[first:end], capacity)
+        before = segments[-1] if segments else None
+        # Layers without weights hand their block straight on, where it is of the right size.
+        if (
+            before
+            and before.block_rows == rows > 0
+            and not layers[first].follows_barrier
+            and not any(map(_has_weights, layers[before.first : first]))
+        ):
+            first = segments.pop().first
+        segments.append(Segment(first, end, rows))
+    return segments
+
+
+def _has_weights(layer: Layer) -> bool:
+    return any(parameter.penalised for parameter in layer.parameters)
 
 
 def _starts_segment(layer: Layer, previous: Layer) -> bool:
@@ -28,7 +42,7 @@ def _starts_segment(layer: Layer, previous: Layer) -> bool:
         layer.follows_barrier
         or layer.takes_whole_range != previous.takes_whole_range
         # Deeper convolutions have smaller maps and more weights, so want more rows at a time.
-        or any(parameter.penalised for parameter in layer.parameters)
+        or _has_weights(layer)
     )
 
 

@@ -30,7 +30,9 @@ _ASKED_THREADS = int(_asked) if _asked.isdecimal() else 0
 @functools.cache
 def _usable_cores(affinity: int) -> int:
     """Reading the container's quota is slow, so it is redone only when the affinity changes."""
-    return joblib.cpu_count()
+    logical = joblib.cpu_count()
+    # Two threads of one core share its multipliers. A virtual machine of two seldom tells truly.
+    return logical if logical <= 2 else max(2, joblib.cpu_count(only_physical_cores=True))
 
 
 def _environment_limit() -> int:
@@ -42,13 +44,17 @@ def default_threads() -> int:
     return min(_environment_limit(), _Controller.limit or _environment_limit())
 
 
+def usable_threads(n_threads: int | None) -> int:
+    """For a call that is about to begin. Calls made at once share the cores."""
+    return n_threads or default_threads() // (len(_callers) + 1)
+
+
 @contextmanager
 def team_for(useful: int, n_threads: int | None) -> Iterator[Team]:
-    """A running team of no more threads than are useful. Calls made at once share the cores."""
-    caller = object()
+    """A running team of no more threads than are useful."""
+    caller, limit = object(), usable_threads(n_threads)
     try:
         _callers.add(caller)
-        limit = n_threads or default_threads() // max(1, len(_callers))
         with Team(max(1, min(useful, limit)), gives_way=n_threads is None) as team:
             yield team
     finally:

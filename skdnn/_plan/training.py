@@ -1,7 +1,7 @@
 """Sets the engine up to train a model on some rows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,15 +19,17 @@ from skdnn._graph.nodes import Convolution
 from skdnn._plan.model import Model
 from skdnn._plan.network import build_network
 from skdnn._plan.prediction import build_predictor
-from skdnn._plan.threads import team_for
+from skdnn._plan.threads import team_for, usable_threads
 
 # A larger batch goes through in chunks, which bounds memory and the wait for Ctrl-C.
 CHUNK_ROWS = 512
 CHUNK_VALUES = 2**24
 CHUNK_MULTIPLY_ADDS = 10**9
 
-MAX_SHARDS = 16
+USUAL_SHARDS, MOST_SHARDS = 16, 32
 SHARD_ROWS = 8
+LARGE_SHARD_WORK, WORK_PER_COPIED_WEIGHT = 16_000_000, 350  # forward multiply-adds
+BAGGED_SHARDS, BAGGED_SHARD_ROWS = 4, 128  # eight such networks can use 32 threads
 WORK_PER_THREAD = 200_000  # forward multiply-adds in a step; less is lost to the barriers
 UPDATE_ROWS = 8  # updating a weight costs about as much as this many more rows
 
@@ -96,18 +98,26 @@ def training_runs(
         rows * model.multiply_adds + UPDATE_ROWS * model.network_size
     ) // WORK_PER_THREAD
     side_by_side = trains_side_by_side(model)
-    with team_for(model.n_networks if side_by_side else useful_threads, n_threads) as team:
-        own_team = Team(1) if side_by_side else team
+    shards = _count_shards(model, rows, useful_threads)
+    with ExitStack() as stack:
+        limit = usable_threads(n_threads)
+        useful = model.n_networks if side_by_side else useful_threads
+        team = stack.enter_context(team_for(useful, n_threads))
+        teams = [team] * model.n_networks
+        if side_by_side:
+            size = max(1, min(shards, limit // model.n_networks))
+            teams = [stack.enter_context(Team(size)) for _ in teams]
         capacity = Capacity(
             model.instruction_set,
             rows=rows,
-            threads=own_team.size,
-            shards=1 if side_by_side else _count_shards(model, rows, useful_threads),
+            threads=max(own_team.size for own_team in teams),
+            shards=shards,
             training=True,
             bfloat16=bfloat16,
         )
         runs = []
-        for member, own, seed in zip(model.networks(), examples, seeds, strict=True):
+        members = zip(model.networks(), examples, seeds, teams, strict=True)
+        for member, own, seed, own_team in members:
             network = build_network(member, capacity, sparse=sparse)
             optimiser = Optimiser(network, model.network_size)
             loss = _bind(member, network, own, objective)
@@ -126,7 +136,7 @@ def training_run(
 
 
 def trains_side_by_side(model: Model) -> bool:
-    """Dense networks get a thread each. A convolutional one has work enough for a whole team."""
+    """Dense networks share the threads out. A convolutional one has work enough for them all."""
     return model.n_networks > 1 and not model.graph.of_kind(Convolution)
 
 
@@ -158,6 +168,15 @@ def _count_chunk_rows(model: Model, batch_size: int, sparse: bool) -> int:
 
 def _count_shards(model: Model, rows: int, useful_threads: int) -> int:
     """A power of two, so that the usual core counts divide it. It must not depend on the team."""
-    # Each shard of a convolution has its own copy of the weights' gradient to clear and add up.
-    by_rows = rows // SHARD_ROWS if model.graph.of_kind(Convolution) else rows // 4
-    return 1 << max(1, min(MAX_SHARDS, max(2, by_rows), useful_threads)).bit_length() - 1
+    work, is_convolutional = rows * model.multiply_adds, model.graph.of_kind(Convolution)
+    if trains_side_by_side(model):
+        count = min(BAGGED_SHARDS, rows // BAGGED_SHARD_ROWS, useful_threads)
+    elif is_convolutional:
+        # Each shard of a convolution has its own copy of the weights' gradient to clear and add up.
+        usual = min(USUAL_SHARDS, max(2, rows // SHARD_ROWS), useful_threads)
+        least_work = max(LARGE_SHARD_WORK, WORK_PER_COPIED_WEIGHT * model.network_size)
+        count = max(usual, min(MOST_SHARDS, rows, work // least_work))
+    else:
+        is_large = rows >= CHUNK_ROWS and work >= 4 * LARGE_SHARD_WORK
+        count = min(MOST_SHARDS if is_large else USUAL_SHARDS, max(2, rows // 4), useful_threads)
+    return 1 << max(1, count).bit_length() - 1

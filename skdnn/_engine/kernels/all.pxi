@@ -6,6 +6,7 @@ include "functions.pxi"
 include "rows.pxi"
 include "tile.pxi"
 include "bfloat16.pxi"
+include "skipping.pxi"
 include "product.pxi"
 include "winograd.pxi"
 include "activations.pxi"
@@ -25,6 +26,7 @@ cdef Kernels table = Kernels(
     transpose=transpose,
     dot_rows=dot_rows,
     add_scaled=add_scaled,
+    write_scaled=write_scaled,
     add_column_sums=add_column_sums,
     multiply_each=multiply_each,
     blend=blend,
@@ -42,6 +44,7 @@ cdef Kernels table = Kernels(
     pool_backward=pool_backward,
     add_moments=add_moments,
     rescale_columns=rescale_columns,
+    rescale_backward=rescale_backward,
     embed_forward=embed_forward,
     embed_backward=embed_backward,
     locate_in_bins=locate_in_bins,

@@ -69,6 +69,9 @@ cdef struct Product:
     # bfloat16 needs `a_steps` (or `a_rows`, if `a_transposed`) to run in sixteens of neighbours.
     bint bfloat16
     bint a_transposed
+    # Skipping zeros needs `a_steps` to run in whole vectors of neighbours. If `a_transposed`, it
+    # needs two plain matrices, and a C that is only written.
+    bint may_skip
     float* scratch  # PRODUCT_SCRATCH floats
 
 
@@ -92,6 +95,14 @@ cdef struct Windows:
 cdef struct WeightedRows:
     Py_ssize_t count, pixels, stride
     const float* weights
+
+
+# Each column's x becomes (x - center)·factor + offset, and then perhaps its ReLU.
+cdef struct Rescaling:
+    const float* center
+    const float* factor
+    const float* offset
+    bint rectifies
 
 
 # Arrays are [frequency][stride], but `mixing` is [feature][frequency][stride].
@@ -155,6 +166,7 @@ cdef struct Kernels:
     ) noexcept nogil
     void (*dot_rows)(const Product*) noexcept nogil
     void (*add_scaled)(float*, const float*, float, Py_ssize_t) noexcept nogil
+    void (*write_scaled)(float*, const float*, float, Py_ssize_t) noexcept nogil
     void (*add_column_sums)(float*, const float*, Py_ssize_t, Py_ssize_t) noexcept nogil
     void (*multiply_each)(float*, const float*, Py_ssize_t) noexcept nogil
     void (*blend)(float*, float, const float*, float, Py_ssize_t) noexcept nogil
@@ -184,10 +196,13 @@ cdef struct Kernels:
     ) noexcept nogil
     # normalisation.pxi
     void (*add_moments)(
-        const WeightedRows*, const float*, const float*, const float*, const float*, float*, float*
+        const WeightedRows*, const float*, const float*, float*, float*
     ) noexcept nogil
     void (*rescale_columns)(
-        const WeightedRows*, const float*, const float*, const float*, const float*, float*, bint
+        const WeightedRows*, const Rescaling*, const float*, float*, bint
+    ) noexcept nogil
+    void (*rescale_backward)(
+        const WeightedRows*, const Rescaling*, const float*, const float*, float*, float*, float*
     ) noexcept nogil
     # embedding.pxi
     void (*embed_forward)(const Waves*, const float*, float*) noexcept nogil

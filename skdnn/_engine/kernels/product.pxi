@@ -2,28 +2,9 @@
 from skdnn._engine.kernels.contracts cimport Product
 
 
-cdef void multiply_in_float32(Product* p) noexcept nogil:
-    if not p.b_steps:
-        transpose(p.b, p.b_stride, p.columns, p.depth, p.scratch, PACKED_STRIDE)
-        p.b, p.b_steps = p.scratch, packed_lines
-    multiply_panels(p)
-
-
-cdef inline Product steps_of(const Product* p, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
-    cdef Product part = p[0]
-    part.depth = min(count, p.depth - first)
-    part.a_steps += first
-    if p.b_steps:
-        part.b_steps += first
-    else:
-        part.b += first
-    part.accumulate = p.accumulate or first > 0
-    if first + count < p.depth:
-        part.rectify, part.gate = False, NULL
-    return part
-
-
 cdef void multiply(const Product* p) noexcept nogil:
+    if p.may_skip and not p.bfloat16 and try_skipping(p):
+        return
     # Equal parts of the depth, in whole pairs of vectors, leave no thin remainder.
     cdef Py_ssize_t n_parts = (p.depth + PACKED_SIZE - 1) // PACKED_SIZE
     cdef Py_ssize_t depth = 2 * LANES * ((count_vectors((p.depth - 1) // n_parts + 1) + 1) // 2)

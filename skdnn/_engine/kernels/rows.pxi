@@ -14,6 +14,14 @@ cdef void add_scaled(
         store(total + i, multiply_add(splat(factor), load(values + i), load(total + i)))
 
 
+cdef void write_scaled(
+    float* target, const float* values, float factor, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i from 0 <= i < size by LANES:
+        store(target + i, splat(factor) * load(values + i))
+
+
 cdef void blend(
     float* kept, float kept_factor, const float* added, float added_factor, Py_ssize_t size
 ) noexcept nogil:

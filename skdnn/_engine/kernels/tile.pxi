@@ -122,6 +122,29 @@ cdef inline Product columns_of(const Product* p, Py_ssize_t first, Py_ssize_t co
     return part
 
 
+cdef inline Product rows_of(const Product* p, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+    cdef Product part = p[0]
+    part.rows = min(count, p.rows - first)
+    part.a_rows += first
+    part.c += first * p.c_stride
+    part.gate = p.gate + first * p.c_stride if p.gate else NULL
+    return part
+
+
+cdef inline Product steps_of(const Product* p, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+    cdef Product part = p[0]
+    part.depth = min(count, p.depth - first)
+    part.a_steps += first
+    if p.b_steps:
+        part.b_steps += first
+    else:
+        part.b += first
+    part.accumulate = p.accumulate or first > 0
+    if first + count < p.depth:
+        part.rectify, part.gate = False, NULL
+    return part
+
+
 cdef void multiply_panels(const Product* p) noexcept nogil:
     """With `bfloat16`, the operands must already be packed as pairs."""
     cdef Py_ssize_t column
@@ -137,7 +160,24 @@ cdef enum:
     PACKED_STRIDE = PACKED_SIZE + 16  # off a power of two, to spread lines over the cache's sets
 
 cdef Py_ssize_t packed_lines[PACKED_SIZE]
+cdef Py_ssize_t panel_lines[PACKED_SIZE]
 cdef Py_ssize_t neighbours[PACKED_SIZE]
 cdef Py_ssize_t _line
 for _line in range(PACKED_SIZE):
     packed_lines[_line], neighbours[_line] = _line * PACKED_STRIDE, _line
+    panel_lines[_line] = _line * WIDEST_TILE * LANES
+
+
+cdef void multiply_in_float32(Product* p) noexcept nogil:
+    """One panel, of at most PACKED_SIZE steps. Every tile reads all of its B."""
+    cdef Py_ssize_t k, j
+    if not p.b_steps:
+        transpose(p.b, p.b_stride, p.columns, p.depth, p.scratch, WIDEST_TILE * LANES)
+        p.b, p.b_steps = p.scratch, panel_lines
+    elif p.rows >= 96 and p.depth > 128 and p.c_stride > 128 and LANES < 16:
+        # Rows that straddle the cache's lines would fill it twice over.
+        for k in range(p.depth):
+            for j from 0 <= j < p.columns by LANES:
+                store(p.scratch + panel_lines[k] + j, load(p.b + p.b_steps[k] + j))
+        p.b, p.b_steps = p.scratch, panel_lines
+    multiply_panels(p)

@@ -46,6 +46,7 @@ HELPER vec multiply_add(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); 
 HELPER vec maximum(vec a, vec b) { return _mm512_max_ps(a, b); }
 HELPER vec minimum(vec a, vec b) { return _mm512_min_ps(a, b); }
 HELPER vec square_root(vec x) { return _mm512_sqrt_ps(x); }
+HELPER uint32_t nonzero_lanes(vec x) { return _mm512_cmp_ps_mask(x, splat(0), _CMP_NEQ_UQ); }
 HELPER float sum_lanes(vec x) { return _mm512_reduce_add_ps(x); }
 HELPER vec if_greater(vec a, vec b, vec yes, vec no) {
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), no, yes);
@@ -70,6 +71,7 @@ HELPER vec multiply_add(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); 
 HELPER vec maximum(vec a, vec b) { return _mm256_max_ps(a, b); }
 HELPER vec minimum(vec a, vec b) { return _mm256_min_ps(a, b); }
 HELPER vec square_root(vec x) { return _mm256_sqrt_ps(x); }
+HELPER uint32_t nonzero_lanes(vec x) { return _mm256_movemask_ps((vec)(x != 0)); }
 HELPER float sum_lanes(vec x) {
     __m128 half = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
     return (half[0] + half[2]) + (half[1] + half[3]);
@@ -87,6 +89,7 @@ HELPER vec if_greater(vec a, vec b, vec yes, vec no) { return vbslq_f32(vcgtq_f3
 HELPER vec maximum(vec a, vec b) { return if_greater(a, b, a, b); }
 HELPER vec minimum(vec a, vec b) { return if_greater(b, a, a, b); }
 HELPER vec square_root(vec x) { return vsqrtq_f32(x); }
+HELPER uint32_t nonzero_lanes(vec x) { return vaddvq_u32((bitvec)(x != 0) & (bitvec){1, 2, 4, 8}); }
 HELPER float sum_lanes(vec x) { return vaddvq_f32(x); }
 HELPER vec interleave(vec a, vec b, int half) { return half ? vzip2q_f32(a, b) : vzip1q_f32(a, b); }
 #else
@@ -99,6 +102,10 @@ HELPER vec maximum(vec a, vec b) { return if_greater(a, b, a, b); }
 HELPER vec minimum(vec a, vec b) { return if_greater(b, a, a, b); }
 HELPER vec square_root(vec x) {
     return (vec){__builtin_sqrtf(x[0]), __builtin_sqrtf(x[1]), __builtin_sqrtf(x[2]), __builtin_sqrtf(x[3])};
+}
+HELPER uint32_t nonzero_lanes(vec x) {
+    bitvec bits = (bitvec)(x != 0) & (bitvec){1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
 }
 HELPER float sum_lanes(vec x) { return (x[0] + x[2]) + (x[1] + x[3]); }
 HELPER vec interleave(vec a, vec b, int half) {

@@ -13,6 +13,7 @@ cdef extern from "vector.h" nogil:
     void store(float* address, vec x)
     void prefetch_to_write(const float* address)
     vec splat(float x)
+    unsigned int nonzero_lanes(vec x)  # a bit for each
     float sum_lanes(vec x)
     bitvec lane_numbers()
     bitvec to_bits(vec x)

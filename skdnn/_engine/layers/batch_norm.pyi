@@ -11,6 +11,7 @@ class BatchNorm(Layer):
         means: Parameter,
         variances: Parameter,
         epsilon: float,
+        rectifies: bool,
     ) -> None: ...
 
 class BatchStatistics(Layer):

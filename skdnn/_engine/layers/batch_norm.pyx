@@ -3,7 +3,7 @@
 It is two layers with a barrier between them. Going forward, `BatchStatistics` sums its rows and
 `BatchNorm` normalises. Going back, `BatchNorm` treats the statistics as constants, and
 `BatchStatistics` adds the gradient that flows through them. By itself, `BatchNorm` uses the running
-statistics, in training too.
+statistics, in training too. It can end in a ReLU, which then needs no pass or memory of its own.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from libc.math cimport sqrt
 from libc.string cimport memset
 
-from skdnn._engine.kernels.contracts cimport WeightedRows
+from skdnn._engine.kernels.contracts cimport Rescaling, WeightedRows
 from skdnn._engine.layers.base cimport Layer
 from skdnn._engine.memory cimport Block, Capacity, Chunk, Parameter, Tensor
 
@@ -30,14 +30,17 @@ cdef enum:
 cdef class BatchNorm(Layer):
     cdef Parameter scales, offsets, means, variances
     cdef double epsilon
+    cdef bint rectifies
     cdef float[:, :, ::1] state  # [thread][N_THREAD_ROWS][stride]
     cdef double[:, :, ::1] moments  # [shard][Σ w·x, Σ w·x²][stride]
     cdef double[::1] shard_weights
 
-    def __init__(self, Tensor input, Tensor output, scales, offsets, means, variances, epsilon):
+    def __init__(
+        self, Tensor input, Tensor output, scales, offsets, means, variances, epsilon, rectifies
+    ):
         super().__init__(input, output, scales, offsets)
         self.scales, self.offsets, self.means, self.variances = scales, offsets, means, variances
-        self.epsilon = epsilon
+        self.epsilon, self.rectifies = epsilon, rectifies
         self.keeps_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
@@ -91,30 +94,32 @@ cdef class BatchNorm(Layer):
             self.row(block, INVERSE_DEVIATION)[channel] = inverse_deviation
             self.row(block, FACTOR)[channel] = inverse_deviation * self.scales.values[channel]
 
+    cdef inline Rescaling rescaling(self, const Block* block) noexcept nogil:
+        return Rescaling(
+            self.row(block, MEAN), self.row(block, FACTOR), &self.offsets.values[0], self.rectifies
+        )
+
     cdef void forward(self, const Block* block) noexcept nogil:
         cdef WeightedRows rows = self.rows(block, False)
+        cdef Rescaling rescaling = self.rescaling(block)
         if block.opens_pass:
             self.settle_statistics(block)
         self.kernels.rescale_columns(
-            &rows, self.input.values.of(block), self.row(block, MEAN), self.row(block, FACTOR),
-            &self.offsets.values[0], self.output.values.of(block), False,
+            &rows, &rescaling, self.input.values.of(block), self.output.values.of(block), False
         )
 
     cdef void backward(self, const Block* block) noexcept nogil:
         cdef WeightedRows rows = self.rows(block, False)
-        cdef const float* dy = self.output.gradients.of(block)
+        cdef Rescaling rescaling = self.rescaling(block)
         cdef float* scale_gradients = self.scales.partial(block)
-        self.kernels.add_moments(
-            &rows, dy, NULL, self.input.values.of(block), self.row(block, MEAN),
-            self.offsets.partial(block), scale_gradients,
+        self.kernels.rescale_backward(
+            &rows, &rescaling, self.input.values.of(block), self.output.gradients.of(block),
+            self.input.gradients.of(block), self.offsets.partial(block), scale_gradients,
         )
         if block.closes_shard:
             self.kernels.multiply_each(
                 scale_gradients, self.row(block, INVERSE_DEVIATION), rows.stride
             )
-        self.kernels.rescale_columns(
-            &rows, dy, NULL, self.row(block, FACTOR), NULL, self.input.gradients.of(block), False
-        )
 
 
 cdef class BatchStatistics(Layer):
@@ -142,7 +147,7 @@ cdef class BatchStatistics(Layer):
 
         # Sums about the block's first pixel keep their digits in float32, however large the mean.
         memset(sums, 0, 2 * rows.stride * sizeof(float))
-        self.kernels.add_moments(&rows, x, x, x, x, sums, squares)
+        self.kernels.add_moments(&rows, x, x, sums, squares)
         for i in range(self.input.channels):
             origin = x[i]
             moments[i] += sums[i] + weight * origin
@@ -152,6 +157,7 @@ cdef class BatchStatistics(Layer):
         cdef WeightedRows rows = self.norm.rows(block, True)
         cdef float* offset = self.norm.row(block, FIRST_SUM)
         cdef float* slope = self.norm.row(block, SECOND_SUM)
+        cdef Rescaling rescaling = Rescaling(self.norm.row(block, MEAN), slope, offset, False)
         cdef double pull
         cdef Py_ssize_t i
         if not self.norm.uses_batch(block.chunk):
@@ -167,6 +173,5 @@ cdef class BatchStatistics(Layer):
                     * self.norm.row(block, INVERSE_DEVIATION)[i]
                 )
         self.kernels.rescale_columns(
-            &rows, self.input.values.of(block), self.norm.row(block, MEAN), slope, offset,
-            self.input.gradients.of(block), True,
+            &rows, &rescaling, self.input.values.of(block), self.input.gradients.of(block), True
         )

@@ -1,7 +1,7 @@
 """Where a network's paths part and meet."""
 
 from cpython.ref cimport PyObject
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from skdnn._engine.layers.base cimport Layer, tuple_item
 from skdnn._engine.memory cimport Block, Tensor, copy_pixels
@@ -54,8 +54,8 @@ cdef class Sum(Junction):
     cdef void forward(self, const Block* block) noexcept nogil:
         cdef float* y = self.output.values.of(block)
         cdef Py_ssize_t size = block.count * self.output.size, index
-        memset(y, 0, size * sizeof(float))
-        for index in range(self.n_inputs):
+        self.kernels.write_scaled(y, self.input.values.of(block), self.factor, size)
+        for index in range(1, self.n_inputs):
             self.kernels.add_scaled(
                 y, (<Tensor>self.input_at(index)).values.of(block), self.factor, size
             )
@@ -66,8 +66,7 @@ cdef class Sum(Junction):
         for index in range(self.n_inputs):
             if (<Tensor>self.input_at(index)).gradients is not None:
                 dx = (<Tensor>self.input_at(index)).gradients.of(block)
-                memset(dx, 0, size * sizeof(float))
-                self.kernels.add_scaled(dx, self.output.gradients.of(block), self.factor, size)
+                self.kernels.write_scaled(dx, self.output.gradients.of(block), self.factor, size)
 
 
 cdef class Concatenation(Junction):

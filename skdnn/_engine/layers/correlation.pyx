@@ -87,7 +87,7 @@ cdef class Correlation:
             b=NULL, b_steps=&self.weight_rows[0], b_stride=0, c=NULL, c_stride=self.output_stride,
             accumulate=False, bias=NULL, rectify=False, gate=NULL,
             bfloat16=self.bfloat16 and self.input_channels % 16 == 0, a_transposed=False,
-            scratch=block.scratch,
+            may_skip=self.input_channels % self.kernels.lanes == 0, scratch=block.scratch,
         )
 
     cdef void forward(
@@ -108,6 +108,7 @@ cdef class Correlation:
         product.a_rows, product.a_steps = product.a_steps, product.a_rows
         product.b, product.b_steps, product.c = dy, dy_rows, gradient
         product.a_transposed = product.accumulate = True
+        product.may_skip = False
         self.output_sweep.add_weight_gradient(&product, block)
 
     cdef void transpose_tap(self, Py_ssize_t tap, const float* weights, float* out) noexcept nogil:
@@ -128,4 +129,5 @@ cdef class Correlation:
         product.b, product.b_steps = transposed, &self.transposed_rows[0]
         product.c, product.c_stride = dx, self.input_stride
         product.bfloat16 = self.bfloat16 and self.output_channels % 16 == 0
+        product.may_skip = self.output_channels % self.kernels.lanes == 0
         self.input_sweep.multiply(&product, block)

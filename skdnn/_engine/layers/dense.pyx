@@ -51,7 +51,7 @@ cdef class Dense(Layer):
             b=&self.weights.values[0], b_steps=&self.weight_rows[0], b_stride=self.weights.stride,
             c=self.output.values.of(block), c_stride=self.output.stride,
             accumulate=False, bias=&self.bias.values[0], rectify=self.rectifies, gate=NULL,
-            bfloat16=self.bfloat16, a_transposed=False, scratch=block.scratch,
+            bfloat16=self.bfloat16, a_transposed=False, may_skip=True, scratch=block.scratch,
         )
 
     cdef Product backward_product(self, const Block* block) noexcept nogil:
@@ -64,7 +64,7 @@ cdef class Dense(Layer):
             b=&self.weights.values[0], b_steps=NULL, b_stride=self.weights.stride,
             c=self.input.gradients.of(block), c_stride=self.input.stride,
             accumulate=False, bias=NULL, rectify=False, gate=gate,
-            bfloat16=self.bfloat16, a_transposed=False, scratch=block.scratch,
+            bfloat16=self.bfloat16, a_transposed=False, may_skip=True, scratch=block.scratch,
         )
 
     cdef Product gradient_product(
@@ -78,7 +78,7 @@ cdef class Dense(Layer):
             b=self.output.gradients.of(block), b_steps=&self.output_rows[0], b_stride=0,
             c=out, c_stride=self.weights.stride,
             accumulate=False, bias=NULL, rectify=False, gate=NULL,
-            bfloat16=self.bfloat16, a_transposed=True, scratch=block.scratch,
+            bfloat16=self.bfloat16, a_transposed=True, may_skip=True, scratch=block.scratch,
         )
 
     cdef void multiply_in_slabs(self, Product product) noexcept nogil:
