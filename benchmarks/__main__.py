@@ -6,6 +6,7 @@ import sys
 from benchmarks.harness.command import parse, positive_int, run_suites
 from benchmarks.suites import (
     avx2,
+    cores,
     options,
     prediction,
     resnet,
@@ -27,6 +28,7 @@ SUITES = {
     "search": search.run,
     "sparse": sparse.run,
     "scaling": scaling.run,
+    "cores": cores.run,
 }
 SYSTEMS = ("skdnn", "bfloat16", "mlp", "pytorch", "jax", "onnxruntime")
 

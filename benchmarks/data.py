@@ -27,6 +27,16 @@ def load(workload: Workload) -> tuple[Any, np.ndarray]:
     return X, y
 
 
+def make_hard_table(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Noisy and far from linear, so that a stopping rule gets no easy exit."""
+    from sklearn.datasets import make_classification
+
+    X, y = make_classification(
+        rows, columns, n_informative=20, n_clusters_per_class=8, flip_y=0.05, random_state=0
+    )
+    return X.astype(np.float32), y
+
+
 def read_fashion_mnist(folder: Path, part: str) -> tuple[np.ndarray, np.ndarray]:
     """The raw uint8 images and the labels of the part "train" or "t10k"."""
 

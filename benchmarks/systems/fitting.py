@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.data import load
+from benchmarks.data import load, make_hard_table
 from benchmarks.systems.estimators import build
 from benchmarks.workloads import Workload
 
@@ -25,15 +25,9 @@ def resume(workload: Workload, epochs_before: int) -> Callable[[], dict]:
 
 
 def train_defaults(rows: int, columns: int) -> Callable[[], dict]:
-    from sklearn.datasets import make_classification
-
     from skdnn import DNNClassifier
 
-    # Noisy and far from linear, so that a stopping rule gets no easy exit.
-    X, y = make_classification(
-        rows, columns, n_informative=20, n_clusters_per_class=8, flip_y=0.05, random_state=0
-    )
-    X = X.astype(np.float32)
+    X, y = make_hard_table(rows, columns)
     return lambda: _fit(DNNClassifier(random_state=0), X, y)
 
 

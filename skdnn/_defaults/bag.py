@@ -1,13 +1,48 @@
 """The rules for a table whose network the user has not described: a bag of small networks."""
 
-from math import ceil, sqrt
+from math import ceil, log2, sqrt
 
 from skdnn._defaults import dense, shared
 from skdnn._defaults.facts import Facts, Params, Rules, clip, has_l1, is_penalised
 
 MOST_EMBEDDED_COLUMNS = 300
+FEWEST_EMBEDDED_LABELS = 150
+SMALL_TABLE_ROWS = 1500
 FEWEST_ROWS_FOR_FOLDS = 24
 LEAST_TREND, STRONG_TREND = 0.05, 0.9  # R²
+
+
+def _is_like_text(data: Facts) -> bool:
+    """Nearly all the weights are then in the first layer, and a few epochs overfit them."""
+    return data.is_sparse and data.n_columns > MOST_EMBEDDED_COLUMNS
+
+
+def _hidden_layer_sizes(p: Params, data: Facts) -> tuple[int, ...]:
+    if _is_like_text(data):
+        return (32 * clip(data.n_outputs / 8, 1, 4),)
+    if data.n_outputs > 8:
+        return (128, 128)
+    return (64, 64) if data.n_rows < SMALL_TABLE_ROWS else (128, 64)
+
+
+def _dropout(p: Params, data: Facts) -> float:
+    """Where there are many classes, too little fitting is the greater risk."""
+    if not data.is_classification:
+        return 0.0
+    most = 0.5 if data.n_outputs <= 8 else 0.25
+    return most if _is_like_text(data) else round(min(most, max(0.1, 7 / sqrt(data.n_rows))), 2)
+
+
+def _weight_decay(p: Params, data: Facts) -> float:
+    if has_l1(p):
+        return 0.0
+    grows = data.is_classification and not (_is_like_text(data) or data.is_stream)
+    return round(min(2.0, max(0.15, 300 / data.n_rows)), 2) if grows else 0.15
+
+
+def _max_iter(p: Params, data: Facts) -> int:
+    effort = 7 + 2 * log2(data.n_outputs) if _is_like_text(data) else 40
+    return clip(effort * sqrt(4000 / data.n_rows), 3, 60)
 
 
 def _solver(p: Params, data: Facts) -> str:
@@ -16,7 +51,8 @@ def _solver(p: Params, data: Facts) -> str:
 
 def _embedding(p: Params, data: Facts) -> str | None:
     suits = not (data.is_sparse or has_l1(p)) and data.n_columns <= MOST_EMBEDDED_COLUMNS
-    return "piecewise" if suits else None
+    has_few_labels = data.is_classification and data.n_rows < FEWEST_EMBEDDED_LABELS
+    return "piecewise" if suits and not has_few_labels else None
 
 
 def _linear_trend(p: Params, data: Facts) -> bool:
@@ -59,19 +95,19 @@ RULES: Rules = {
     "alpha": lambda p, data: dense.RULES["alpha"](p, data) if has_l1(p) else 0.0,
     "solver": _solver,
     "n_networks": lambda p, data: 1 if data.is_stream else 8,
-    "hidden_layer_sizes": lambda p, data: (128, 128),
+    "hidden_layer_sizes": _hidden_layer_sizes,
     "scaling": dense.RULES["scaling"],
     "embedding": _embedding,
     "input_gains": lambda p, data: not (data.is_sparse or is_penalised(p) or p["solver"] == "sgd"),
     "linear_trend": _linear_trend,
     "output_init_scale": lambda p, data: 0.1,
     "batch_norm": lambda p, data: False,
-    "dropout": lambda p, data: 0.1 if data.is_classification else 0.0,
-    "weight_decay": lambda p, data: 0.0 if has_l1(p) else 0.15,
+    "dropout": _dropout,
+    "weight_decay": _weight_decay,
     "average_weights": lambda p, data: not has_l1(p),
-    "batch_size": lambda p, data: clip(data.n_rows / 20, 64, 512),
+    "batch_size": lambda p, data: clip(data.n_rows / 20, 32, 512),
     "learning_rate": shared.RULES["learning_rate"],
-    "max_iter": lambda p, data: clip(30 * sqrt(4000 / data.n_rows), 3, 150),
+    "max_iter": _max_iter,
     "learning_rate_init": _step_size,
     "tol": shared.RULES["tol"],
     "early_stopping": _early_stopping,
