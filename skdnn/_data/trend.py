@@ -20,7 +20,7 @@ PENALTIES = np.logspace(-9, 2, 12)  # for each row
 
 @dataclass(frozen=True)
 class Trend:
-    """(x - center) · slopes. An offset stops at `limit`, and is zero if missing or out of `reach`."""
+    """(x - center) · slopes. An offset stops at `limit`; if missing or past `reach` it is 0."""
 
     center: np.ndarray
     reach: np.ndarray

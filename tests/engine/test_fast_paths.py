@@ -134,3 +134,25 @@ def test_bfloat16(instruction_set, shape, n_rows, hidden, options):
     harness.check_gradients(model, examples, tolerance=tolerance, bfloat16=True)
     rounded = harness.engine_gradient(model, examples, bfloat16=True)[1]
     assert not np.array_equal(rounded, harness.engine_gradient(model, examples)[1])
+
+
+@pytest.mark.parametrize("sizes", [(64, 128), (257, 150, 131), (530, 300)], ids=str)
+@pytest.mark.parametrize("n_rows", [1, 37, 300])
+def test_skipping_the_zeros_of_dense_layers(sizes, n_rows):
+    check(random_model((270,), hidden_layer_sizes=sizes, activation="relu"), n_rows)
+
+
+@pytest.mark.parametrize("options", [{"strides": 2}, {"kernel_size": 1}, {}], ids=str)
+def test_skipping_the_zeros_of_convolutions(options):
+    check(random_model((8, 16, 1), filters=(128, 144), activation="relu", **options), 3)
+
+
+def test_skipping_zeros_changes_no_bit():
+    # A product is judged by a few of its rows, so the company decides which kernel a row gets.
+    model = random_model((150,), hidden_layer_sizes=(200,), activation="relu")
+    rng = np.random.default_rng(0)
+    full = rng.normal(size=(40, 150)).astype(np.float32)
+    model.scaling.center[:] = 0
+    thin = full * (rng.random(full.shape) < 0.2)
+    among_full = predict(model, np.vstack([thin[:1], full]), np.float32, 1)
+    np.testing.assert_array_equal(among_full[0], predict(model, thin, np.float32, 1)[0])

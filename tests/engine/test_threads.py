@@ -238,3 +238,14 @@ for name in machine.supported_names():
 
 def test_import_and_fit_leave_the_floating_point_mode_alone(tmp_path):
     subprocess.run([sys.executable, "-c", FLOAT_MODE_SCRIPT], check=True, cwd=tmp_path)
+
+
+def test_a_bag_with_two_threads_for_each_network_gives_the_same_bits(monkeypatch):
+    X, y = np.random.default_rng(0).normal(size=(700, 16)), np.arange(700) % 3
+    sizes = []
+    monkeypatch.setattr(training, "WORK_PER_THREAD", 1)
+    monkeypatch.setattr(training, "Team", lambda size: sizes.append(size) or Team(size))
+    model = DNNClassifier(n_networks=2, batch_size=256, max_iter=3, random_state=0)
+    alone, shared = (model.set_params(n_threads=n).fit(X, y).predict_proba(X) for n in (1, 4))
+    np.testing.assert_array_equal(shared, alone)
+    assert sizes == [1, 1, 2, 2]
