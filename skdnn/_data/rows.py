@@ -1,6 +1,6 @@
 """The rows of one call of fit, with their targets and weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,32 +49,3 @@ def check_weights(weights: Any, n_rows: int, name: str) -> np.ndarray | None:
     if (weights < 0).any():
         raise ValueError(f"Negative values in {name} are not allowed.")
     return weights
-
-
-def hold_out(
-    data: Data, fraction: float, stratify: bool, seed: int, n_folds: int = 1
-) -> list[tuple[Data, Data]]:
-    """Training and validation rows, for folds that are spread evenly over the rows.
-
-    A class has a row on each side of every fold, unless it has only one.
-    """
-    if not fraction:
-        raise ValueError("early_stopping needs a validation_fraction above zero, or X_val.")
-    rows = np.random.default_rng([seed, 1]).permutation(data.rows)
-    strata = data.codes[rows, 0] if stratify else np.zeros(len(rows), dtype=np.intp)
-    order = np.argsort(strata, kind="stable")
-    rows, strata, counts = rows[order], strata[order], np.bincount(strata)
-    fewest = 1 if stratify or len(rows) < 4 else 2  # R² needs two rows
-    quotas = np.minimum(np.maximum(np.rint(fraction * counts), fewest), counts - 1)
-    if quotas.max() < 1:
-        raise ValueError(
-            f"early_stopping has no rows to hold out from {len(rows)} sample(s)"
-            f"{', each in a class of its own' if stratify else ''}. Give X_val, or turn it off."
-        )
-    places = np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata]  # within the class
-    folds = []
-    for fold in range(n_folds):
-        is_held = (places - (fold * counts // n_folds)[strata]) % counts[strata] < quotas[strata]
-        kept, held = np.sort(rows[~is_held]), np.sort(rows[is_held])
-        folds.append((replace(data, rows=kept), replace(data, rows=held)))
-    return folds

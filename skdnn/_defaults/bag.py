@@ -7,7 +7,7 @@ from skdnn._defaults.facts import Facts, Params, Rules, clip, has_l1, is_penalis
 
 MOST_EMBEDDED_COLUMNS = 300
 FEWEST_EMBEDDED_LABELS = 150
-SMALL_TABLE_ROWS = 1500
+SMALL_TABLE_ROWS, LARGE_TABLE_ROWS = 1500, 20_000
 FEWEST_ROWS_FOR_FOLDS = 24
 LEAST_TREND, STRONG_TREND = 0.05, 0.9  # R²
 
@@ -21,8 +21,10 @@ def _hidden_layer_sizes(p: Params, data: Facts) -> tuple[int, ...]:
     if _is_like_text(data):
         return (32 * clip(data.n_outputs / 8, 1, 4),)
     if data.n_outputs > 8:
-        return (128, 128)
-    return (64, 64) if data.n_rows < SMALL_TABLE_ROWS else (128, 64)
+        return (128, 192)
+    if data.n_rows < SMALL_TABLE_ROWS:
+        return (64, 64)
+    return (96, 192) if data.n_rows < LARGE_TABLE_ROWS else (128, 128)
 
 
 def _dropout(p: Params, data: Facts) -> float:

@@ -26,6 +26,7 @@ IMAGE_POOLS = (True, True, False, True, None, False)  # None: only before anothe
 SIGNAL_FILTERS = 32, 48
 SIGNAL_KERNEL = 5
 MOST_HANDEDNESS = 0.6
+FEWEST_ROWS_FOR_FOLDS = 100
 SKIP = 0
 
 # The stack has no place for these, so any other value gets the stages of a described network.
@@ -122,6 +123,12 @@ def _step_size(p: Params, data: Facts) -> float:
     return step / 4 if p["learning_rate"] == "constant" else step
 
 
+def _early_stopping(p: Params, data: Facts) -> bool:
+    """A regressor has no augmentation to keep it from learning the noise."""
+    suits = not (data.is_classification or data.is_stream) and data.n_rows >= FEWEST_ROWS_FOR_FOLDS
+    return shared.asks_for_validation(p, data) or (suits and p["validation_fraction"] != 0)
+
+
 RULES: Rules = (
     {"alpha": lambda p, data: convolutional.RULES["alpha"](p, data) if has_l1(p) else 0.0}
     | shared.PLAIN
@@ -153,5 +160,10 @@ RULES: Rules = (
         ),
     }
     | shared.RULES
-    | {"learning_rate_init": _step_size}
+    | {
+        "learning_rate_init": _step_size,
+        "early_stopping": _early_stopping,
+        "n_iter_no_change": lambda p, data: p["max_iter"] if p["tol"] is None else 10,
+        "validation_fraction": lambda p, data: 0.15 if p["early_stopping"] else 0.1,
+    }
 )

@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from skdnn import _defaults
 from skdnn._data import traits
 from skdnn._data.classes import Classes
-from skdnn._data.rows import hold_out
+from skdnn._data.splits import hold_out
 from skdnn._defaults import Choice
 from skdnn._graph.shapes import Shape
 from skdnn._plan.prediction import NonFiniteError

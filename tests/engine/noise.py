@@ -41,7 +41,7 @@ def uniforms(keys, shape, stride):
 
 
 def moves(keys, layer):
-    return [
+    drawn = [
         Move(
             down=draw_below(key, 0, 2 * layer.max_shift + 1) - layer.max_shift,
             right=draw_below(key, 1, 2 * layer.max_shift + 1) - layer.max_shift,
@@ -50,6 +50,12 @@ def moves(keys, layer):
             zoom=1 + layer.max_zoom * (2 * draw_fraction(key, 4) - 1),
         )
         for key in keys
+    ]
+    return [
+        Move(down=0, right=0, mirrored=move.mirrored, degrees=0, zoom=1)
+        if (layer.max_degrees or layer.max_zoom) and draw_fraction(key, 5) < 0.5
+        else move
+        for key, move in zip(keys, drawn, strict=True)
     ]
 
 

@@ -139,7 +139,7 @@ def test_bfloat16(instruction_set, shape, n_rows, hidden, options):
 @pytest.mark.parametrize("sizes", [(64, 128), (257, 150, 131), (530, 300)], ids=str)
 @pytest.mark.parametrize("n_rows", [1, 37, 300])
 def test_skipping_the_zeros_of_dense_layers(sizes, n_rows):
-    check(random_model((270,), hidden_layer_sizes=sizes, activation="relu"), n_rows)
+    check(random_model((270,), hidden=sizes, activation="relu"), n_rows)
 
 
 @pytest.mark.parametrize("options", [{"strides": 2}, {"kernel_size": 1}, {}], ids=str)
@@ -149,10 +149,9 @@ def test_skipping_the_zeros_of_convolutions(options):
 
 def test_skipping_zeros_changes_no_bit():
     # A product is judged by a few of its rows, so the company decides which kernel a row gets.
-    model = random_model((150,), hidden_layer_sizes=(200,), activation="relu")
+    model = random_model((150,), hidden=(200,), activation="relu")
     rng = np.random.default_rng(0)
     full = rng.normal(size=(40, 150)).astype(np.float32)
-    model.scaling.center[:] = 0
     thin = full * (rng.random(full.shape) < 0.2)
     among_full = predict(model, np.vstack([thin[:1], full]), np.float32, 1)
     np.testing.assert_array_equal(among_full[0], predict(model, thin, np.float32, 1)[0])

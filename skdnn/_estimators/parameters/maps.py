@@ -188,7 +188,7 @@ class MapParameters:
         AUTO | real("[0, 180]"),
         """
         float or "auto"
-        In training, turn each image about its centre by up to this many degrees either way.
+        In training, turn half of the images about their centre by up to this many degrees.
         """,
         formerly=0.0,
     )
@@ -197,8 +197,8 @@ class MapParameters:
         AUTO | RATE,
         """
         float or "auto"
-        In training, enlarge or shrink each sample about its centre by up to this fraction. That
-        stretches a signal in time.
+        In training, enlarge or shrink half of the samples about their centre by up to this
+        fraction. That stretches a signal in time. The other half are not shifted either.
         """,
         formerly=0.0,
     )
