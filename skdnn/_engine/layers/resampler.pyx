@@ -74,7 +74,7 @@ cdef class Resampler(Layer):
         cdef double across = -1 if draw_fraction(key, 2) >= 1 - self.mirror_chance else 1
         cdef double angle = self.max_angle * (2 * draw_fraction(key, 3) - 1)
         cdef double zoom = 1 + self.max_zoom * (2 * draw_fraction(key, 4) - 1)
-        # Interpolation blurs, so half of the samples keep the fine detail that prediction will meet.
+        # Interpolation blurs, so half of the samples keep the detail that prediction will meet.
         if (self.max_angle or self.max_zoom) and draw_fraction(key, 5) < 0.5:
             down, right, angle, zoom = 0, 0, 0, 1
         cdef double line = <double>self.input.height / self.output.height / zoom
