@@ -15,13 +15,13 @@ callback = pytest.importorskip("sklearn.callback")
 
 class Collector(callback.FitCallback):
     def setup(self, estimator, context):
-        self.models = []
+        self.models, self.models_at_start = [], []
 
     def teardown(self, estimator, context):
         pass
 
-    def on_fit_task_begin(self, estimator, context):
-        pass
+    def on_fit_task_begin(self, estimator, context, *, fitted_estimator=None):
+        self.models_at_start.append(fitted_estimator)
 
     def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
         self.models.append(fitted_estimator)
@@ -47,6 +47,8 @@ def test_each_model_under_lbfgs_keeps_its_own_weights(kind, described):
     network(kind, described, max_iter=3, **params).set_callbacks(collector).fit(X, y)
     after_one = network(kind, described, max_iter=1, **params).fit(X, y)
     assert (outputs(collector.models[0], X) == outputs(after_one, X)).all()
+    whole_fit, first, second, _ = (outputs(model, X) for model in collector.models_at_start)
+    assert (first == whole_fit).all() and (second == outputs(after_one, X)).all()
 
 
 @either_way
