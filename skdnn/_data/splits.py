@@ -38,7 +38,7 @@ def hold_out(
     places = np.arange(len(rows)) - (np.cumsum(counts) - counts)[strata]  # within the class
     folds = []
     for fold in range(n_folds):
-        is_held = np.zeros(len(data.codes), bool)
+        is_held = np.zeros(data.codes.shape[0], bool)
         is_held[rows] = (places - (fold * counts // n_folds)[strata]) % counts[strata] < quotas[
             strata
         ]

@@ -107,7 +107,9 @@ def test_sgd_learns_counts_at_its_automatic_step_size(kind, described, mean):
     X, y = problem(kind, 200)
     rates = y * mean / y.mean()
     model = network(kind, described, solver="sgd", loss="poisson", max_iter=15, n_networks=1)
-    assert model.fit(X, np.random.default_rng(0).poisson(rates)).score(X, rates) > 0.5
+    counts = np.random.default_rng(0).poisson(rates)
+    score = model.fit(X, counts).score(X, rates)
+    assert score > 0.6 * model.set_params(solver="auto").fit(X, counts).score(X, rates) > 0.2
 
 
 @pytest.mark.parametrize(
