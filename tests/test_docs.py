@@ -151,7 +151,7 @@ def test_the_documented_limits_are_the_real_ones():
     superscript = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
     powers = {f"2{str(power).translate(superscript)}": 2**power for power in range(64)}
     values = powers | {f"{name} − 1": value - 1 for name, value in powers.items()}
-    cells = re.findall(r"\| (\d[^|]*) \|$", read("docs/limits.md").split("## Platforms")[0], re.M)
+    cells = re.findall(r"\| (\d[^|]*) \|$", read("docs/limits.md").split("## Memory")[0], re.M)
     stated = [values.get(cell) or int(cell.replace(",", "")) for cell in cells]
     assert stated == [value for name, value in vars(limits).items() if name.startswith("MAX_")]
 
