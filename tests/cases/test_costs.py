@@ -24,11 +24,11 @@ def test_a_sparse_fit_costs_no_more_for_unused_columns(described):
 
 @either_way
 def test_sparse_labels_stay_sparse(described):
-    X = np.random.default_rng(0).normal(size=(4000, 4))
-    y = sparse.csr_array((np.ones(4000, int), np.arange(4000) % 2000, np.arange(4001)))
+    X = np.random.default_rng(0).normal(size=(10_000, 4))
+    y = sparse.csr_array((np.ones(10_000, int), np.arange(10_000) % 2000, np.arange(10_001)))
     few = {"hidden_layer_sizes": 4} if described else {"n_networks": 1, "solver": "adam"}
     model = network(DNNClassifier, described, max_iter=1, batch_size=64, **few)
-    assert peak_memory(model.fit, X, y) < 16 * MB  # 32 MB as float32
+    assert peak_memory(model.fit, X, y) < 40 * MB  # y is 80 MB as float32
 
 
 @pytest.mark.parametrize("scoring", ["loss", "f1_micro"])
