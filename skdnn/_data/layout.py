@@ -12,6 +12,7 @@ from skdnn._rules import BOOLEAN, SIZE, ruled, sequence
 from skdnn._warnings import warn
 
 MAX_USUAL_CHANNELS = 4
+SHORTEST_USUAL_SIDE = 16  # of an image that is twice as long one way as the other
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,10 @@ def _count_dimensions(shape: tuple[int, ...], reading: Reading) -> int:
         return min(len(shape), 2)
     if reading.data_format == "channels_first":  # a grey image has no axis of channels
         return 1
-    if not reading.is_described and min(shape) <= MAX_USUAL_CHANNELS and max(shape) >= 16:
+    shorter, longer = sorted(shape)
+    if not reading.is_described and shorter <= MAX_USUAL_CHANNELS and longer >= 16:
         return 1
-    if max(shape) >= 2 * min(shape) or (reading.data_format != "auto" and shape[0] != shape[1]):
+    if longer >= shorter * (2 if shorter < SHORTEST_USUAL_SIDE else 4):
         warn(
             f"Samples of shape {shape} are read as grey images. If they are signals with channels, "
             f"pass conv_dims=1, with data_format='channels_first' for aeon's and sktime's (cases, "
