@@ -73,8 +73,8 @@ class Settings:
             )
         if self.precision == "bfloat16" and not self.uses_bfloat16:
             _warn_once(
-                f"precision='bfloat16' needs AVX-512 with BF16, which the instruction set in use "
-                f"({machine.active.name}) lacks on this processor. Training uses float32."
+                "precision='bfloat16' needs an AMD processor with AVX-512 BF16, and the avx512 "
+                "kernels; elsewhere it would be no faster. Training uses float32."
             )
 
     @property

@@ -118,7 +118,7 @@ class ControlParameters:
         """
         {"float32", "bfloat16"}
         The precision of the products in training. Weights, sums and prediction stay float32.
-        Without AVX-512 BF16, ``"bfloat16"`` warns once and uses float32. It gains on AMD Zen 4 and
-        5, and can be slower than float32 on Intel processors.
+        ``"bfloat16"`` is used only on AMD processors with AVX-512 BF16, since Intel's instruction
+        is slower than its float32 one. Elsewhere it warns once and uses float32.
         """,
     )
