@@ -16,7 +16,9 @@ for seed in options.seeds:
     for p, a in np.ndindex(len(PENALTIES), len(ALPHAS)):
         network = DNNClassifier(64, max_iter=options.epochs(200), random_state=seed, **TEXTBOOK_DNN)
         data.fit(network.set_params(penalty=PENALTIES[p], alpha=ALPHAS[a]))
-        weights = np.concatenate([layer.ravel() for layer in network.coefs_])
+        first, last = network.coefs_
+        # A pixel that is always blank has zero weights under any penalty.
+        weights = np.append(first[data.X_train.any(axis=0)], last)
         sizes = 100 * np.mean(weights == 0), np.linalg.norm(weights)
         results[p, seed, a] = *sizes, *data.errors(network)
 
