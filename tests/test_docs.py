@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -82,8 +83,13 @@ def test_every_parameter_is_documented_with_its_default(estimator):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_the_documented_attributes_are_the_fitted_ones(estimator):
-    model, _ = fit_with_every_attribute(estimator)
-    fitted = {name for name in dir(model) if name.endswith("_") and not name.startswith("_")}
+    model, X = fit_with_every_attribute(estimator)
+    names = dir(model)
+    if "embedding" in (params := model.get_params()):
+        others = {"embedding": "piecewise", "input_gains": True, "linear_trend": True}
+        model.set_params(**{name: value for name, value in others.items() if name in params})
+        names += dir(model.fit(X.assign(a=["x", "y"] * 10), np.arange(20) % 2))
+    fitted = {name for name in names if name.endswith("_") and not name.startswith("_")}
     assert set(documented(estimator, "Attributes")) == fitted
 
 
@@ -117,6 +123,29 @@ def test_resolved_params_cover_every_auto_and_can_be_passed_back(estimator):
 def test_every_activation_is_documented(name):
     assert f'`"{name}"`' in DNNClassifier.__doc__
     assert f'`"{name}"`' in read("docs/method.md")
+
+
+@pytest.mark.parametrize("parameter", ["loss", "solver", "learning_rate", "embedding"])
+def test_the_method_has_a_row_for_every_choice(parameter):
+    (field,) = (x for x in fields(DNNRegressor) if x.name == parameter)
+    choices = set(re.findall(r'"(\w+)"', field.metadata["text"])) - {"auto"}
+    assert choices and choices <= set(re.findall(r'^\| `"(\w+)"`', read("docs/method.md"), re.M))
+
+
+def test_the_textbook_settings_add_no_ingredient():
+    exec(python_blocks("docs/method.md")[-1], namespace := {})
+    for name in ("dnn", "cnn"):
+        model = namespace[name].set_params(max_iter=1).fit(np.eye(6), np.arange(6) % 2)
+        resolved = model.resolved_params_
+        assert (resolved["solver"], resolved["n_networks"]) == ("adam", 1)
+        extras = "weight_decay", "average_weights", "input_gains", "calibrate", "random_flip"
+        assert not any(map(resolved.get, extras))
+
+
+def test_every_saved_key_is_documented():
+    saved = fit_with_every_attribute(DNNRegressor)[0].__getstate__()["_fitted"]
+    cells = re.findall(r"^\| `_fitted` → (.*?) \|", read("docs/saving.md"), re.MULTILINE)
+    assert set(re.findall(r"\w+", " ".join(cells))) == set(saved)
 
 
 @pytest.mark.parametrize("name", sorted(set(skdnn.layers.__all__) - {"Layer"}))

@@ -54,6 +54,12 @@ VERDICTS = {
         ("relu + norm lowers the mean", YES),
         ("relu + norm lowers it beside the variation", YES),
     ],
+    "messy_table": [
+        ("It covers over 75%", YES),
+        ("It covers under 85%", UNSURE | NO),
+        ("It is narrower than with no model", YES),
+        ("It is wider for the post", YES),
+    ],
     "pooling": [
         ("Lower with max pooling", YES),  # parameters
         ("Lower with average pooling", YES),
@@ -101,6 +107,8 @@ FIGURES = {
         (r"Test error.*?dropout", 3, 5),
         (r"Test error.*?gap", 6, 9),
     ],
+    "l1_and_l2": [(r"l2 0.001", 0, 0)],
+    "messy_table": [(r"inside.*?all", 82, 89), (r"Width.*?all", 15, 18), (r"Imp.*?parcel", 0, 0)],
     "prelu_and_rrelu": [(r"Test error.*?prelu", 7, 10), (r"Test error.*?rrelu", 7, 10)],
     "residual": [(r"Test error.*?plain, 21", 25, 50), (r"Test error.*?ResNet, 21", 4, 6)],
 }
