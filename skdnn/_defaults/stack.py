@@ -1,6 +1,7 @@
 """The rules for signals and images whose network the user has not described."""
 
 from math import ceil, log2, prod, sqrt
+from typing import Any
 
 from skdnn._defaults import convolutional, shared
 from skdnn._defaults.convolutional import largest_batch, sides_read
@@ -11,6 +12,7 @@ from skdnn.layers import (
     Concatenate,
     Conv,
     Dense,
+    Differences,
     Dropout,
     GlobalPool,
     Layer,
@@ -27,7 +29,6 @@ SIGNAL_FILTERS = 32, 48
 SIGNAL_KERNEL = 5
 MOST_HANDEDNESS = 0.6
 FEWEST_ROWS_FOR_FOLDS = 100
-SKIP = 0
 
 # The stack has no place for these, so any other value gets the stages of a described network.
 _GEOMETRY = {
@@ -52,13 +53,10 @@ def write_layers(p: Params, data: Facts) -> tuple[Layer, ...]:
     sides, stride = sides_read(p, data), _first_stride(p, data)
     side, layers = ceil(min(sides) / stride), list[Layer]()
     for number, filters in enumerate(p["filters"]):
-        if number == 0 and isinstance(kernel := p["kernel_size"], int):
-            kernel = (
-                max(2 * kernel - 1, 2 * stride) if _is_signal(data) else max(kernel, stride + 1)
-            )
-            layers.append(Conv(filters, kernel, strides=stride))
+        if number:
+            layers.append(Conv(filters, p["kernel_size"]))
         else:
-            layers.append(Conv(filters, p["kernel_size"], strides=1 if number else stride))
+            layers.append(_first_layer(filters, p["kernel_size"], stride, _is_signal(data)))
         is_last = number == len(p["filters"]) - 1
         if _is_signal(data):
             pools = not is_last
@@ -71,14 +69,17 @@ def write_layers(p: Params, data: Facts) -> tuple[Layer, ...]:
     if p["head"] == "fc":
         dense = [Dense(*p["hidden_layer_sizes"]), Activation()]
         ends = [dense, *ends] if _is_signal(data) else [dense]
-    if SKIP and _is_signal(data):
-        cut = 4 * SKIP
-        return (
-            *layers[:cut],
-            Concatenate([[GlobalPool()], [GlobalPool("max")], [*layers[cut:], Concatenate(ends)]]),
-            Dropout(p["dropout"]),
-        )
     return (*layers, *(ends[0] if len(ends) == 1 else [Concatenate(ends)]), Dropout(p["dropout"]))
+
+
+def _first_layer(filters: int, kernel: Any, stride: int, is_signal: bool) -> Layer:
+    if isinstance(kernel, int):
+        kernel = max(2 * kernel - 1, 2 * stride) if is_signal else max(kernel, stride + 1)
+    if not is_signal:
+        return Conv(filters, kernel, strides=stride)
+    # A smooth signal's level would drown its slopes in every filter, so half see only the slopes.
+    half = Conv(filters // 2, kernel, strides=stride)
+    return Concatenate([[half], [Differences(), half]])
 
 
 def _is_signal(data: Facts) -> bool:
@@ -137,7 +138,7 @@ RULES: Rules = (
         "n_networks": lambda p, data: (
             3 if _is_signal(data) and data.n_rows < 2048 and not data.is_stream else 1
         ),
-        "weight_decay": lambda p, data: 0.0 if has_l1(p) else 0.1,
+        "weight_decay": lambda p, data: 0.0 if has_l1(p) else 0.1 if _is_signal(data) else 0.3,
         "output_init_scale": lambda p, data: 0.1,
         "random_flip": _random_flip,
         "average_flips": lambda p, data: p["random_flip"],

@@ -232,6 +232,13 @@ class Maxout(Node):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Differences(Node):
+    def check(self) -> None:
+        if len(self.input.sides) != 1:
+            raise ShapeError(f"needs a signal, but its input has the shape {self.input}.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class BatchNorm(Node):
     epsilon: ClassVar[float] = 1e-5
 

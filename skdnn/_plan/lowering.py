@@ -10,6 +10,7 @@ from skdnn._engine.layers import (
     branching,
     convolution,
     dense,
+    differences,
     elementwise,
     embedding,
     flatten,
@@ -120,6 +121,8 @@ class Lowering:
                 return [elementwise.Activation(x, function, slope)]
             case nodes.Maxout():
                 return [maxout.Maxout(x, y)]
+            case nodes.Differences():
+                return [differences.Differences(x, self.tensor_like(x))]
             case nodes.BatchNorm():
                 scales, offsets, means, variances = parameters
                 arrays = scales, offsets, means, variances

@@ -10,6 +10,7 @@ from skdnn._graph.nodes import (
     Concatenation,
     Convolution,
     Dense,
+    Differences,
     Dropout,
     Flatten,
     Junction,
@@ -137,6 +138,8 @@ def add_borders(nodes: list[Node], sample: Shape) -> list[Node]:
         if isinstance(node, Sliding) and _overhangs(node):
             margins = node.padding
             node = replace(node, padding=NO_MARGINS)
+        if isinstance(node, Differences) and node.inputs[0] in unpadded:
+            unpadded.add(node.name)
         takes_any_stride = not sample.sides or isinstance(node, _TAKE_ANY_STRIDE)
         inputs, shapes = list(node.inputs), list(node.input_shapes)
         for index, name in enumerate(node.inputs):
@@ -156,7 +159,7 @@ def add_borders(nodes: list[Node], sample: Shape) -> list[Node]:
     return result
 
 
-_TAKE_ANY_STRIDE = Augmentation, Convolution, Concatenation, Flatten
+_TAKE_ANY_STRIDE = Augmentation, Convolution, Concatenation, Differences, Flatten
 
 
 def _overhangs(node: Sliding) -> bool:

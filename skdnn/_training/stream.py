@@ -14,7 +14,6 @@ from skdnn._training.state import Fitted, SolverState
 
 MEMORY_ROWS = 256
 RESTING_SHARE, DRIFTING_SHARE = 0.02, 1.0  # of the peak step size
-GAIN = 1.0
 FEWEST_ROWS = 8  # for batch statistics
 FEWEST_FALLING_STEPS = 8
 
@@ -26,7 +25,7 @@ def follow_stream(solver: SolverState, settings: Settings, loss: float, n_rows: 
     loss = min(loss, 4 * first) if isfinite(loss) else recent  # one wild row is no drift
     recent = solver.recent_loss = loss + (recent - loss) * exp(-n_rows / MEMORY_ROWS)
     excess = max(0.0, recent - settled) / max(first, 1e-30)
-    share = min(DRIFTING_SHARE, RESTING_SHARE + GAIN * excess)
+    share = min(DRIFTING_SHARE, RESTING_SHARE + excess)
     # A short batch takes a step that is as much shorter.
     share *= min(1.0, sqrt(n_rows / settings.batch_size))
     falls = n_rows >= FEWEST_FALLING_STEPS * settings.batch_size

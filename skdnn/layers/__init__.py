@@ -16,6 +16,7 @@ __all__ = [
     "Concatenate",
     "Conv",
     "Dense",
+    "Differences",
     "Dropout",
     "GlobalPool",
     "Layer",
@@ -125,6 +126,11 @@ class GlobalPool(Layer):
 @dataclass(frozen=True, repr=False)
 class BatchNorm(Layer):
     """Batch normalisation of each unit or channel."""
+
+
+@dataclass(frozen=True, repr=False)
+class Differences(Layer):
+    """Each position of a signal minus the one before it, and zero at the first."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,6 +16,7 @@ from skdnn.layers import (
     Concatenate,
     Conv,
     Dense,
+    Differences,
     Dropout,
     GlobalPool,
     Pool,
@@ -70,7 +71,7 @@ class Author(random.Random):
         return [Activation(self.choice(FUNCTIONS))]
 
     def batch_norm(self, shape):
-        return [BatchNorm()]
+        return [Differences()] * (len(shape) == 2 and shape[0] % 2) + [BatchNorm()]
 
     def dropout(self, shape):
         return [Dropout(self.one_of(0.0, 0.2, 0.5))]

@@ -269,7 +269,13 @@ def gains(layer, x, factors):
     return x * factors, lambda dy: (dy * factors, [(dy * x).sum(OVER_PIXELS)])
 
 
+def differences(layer, x):
+    matrix = np.diff(np.eye(x.shape[2]), axis=0, prepend=np.eye(x.shape[2])[:1])
+    return matrix @ x, lambda dy: (matrix.T @ dy, [])
+
+
 FUNCTIONS = {
+    nodes.Differences: differences,
     nodes.Dense: dense,
     nodes.Convolution: convolution,
     nodes.Activation: activation,

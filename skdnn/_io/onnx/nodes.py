@@ -54,6 +54,11 @@ def _add_node(writer: Writer, node: nodes.Node, inputs: list[str], arrays: list[
         case nodes.Maxout(pieces=pieces, output=output):
             x = writer.reshape_rows(x, output.channels, pieces, *(output.plane if is_map else ()))
             return writer.add("ReduceMax", x, axes=[2], keepdims=0)
+        case nodes.Differences(input=shape):
+            before = np.maximum(np.arange(shape.sides[0]) - 1, 0)
+            return writer.add(
+                "Sub", x, writer.add("Gather", x, writer.constant(before, np.int64), axis=3)
+            )
         case nodes.Pooling():
             return _pooling(writer, x, node)
         case nodes.GlobalPooling(reduction=reduction):
