@@ -94,6 +94,7 @@ def _patience(p: Params, data: Facts) -> int:
 
 RULES: Rules = {
     "freeze": shared.PLAIN["freeze"],
+    "label_smoothing": shared.PLAIN["label_smoothing"],
     "alpha": lambda p, data: dense.RULES["alpha"](p, data) if has_l1(p) else 0.0,
     "solver": _solver,
     "n_networks": lambda p, data: 1 if data.is_stream else 8,

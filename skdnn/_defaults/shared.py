@@ -72,6 +72,7 @@ PLAIN: Rules = {
     "random_zoom": lambda p, data: 0.0,
     "solver": lambda p, data: "adam",
     "n_networks": lambda p, data: 1,
+    "label_smoothing": lambda p, data: 0.0,
     "weight_decay": lambda p, data: 0.0,
     "output_init_scale": lambda p, data: 1.0,
     "average_weights": lambda p, data: False,

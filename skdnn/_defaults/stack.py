@@ -20,14 +20,15 @@ from skdnn.layers import (
 )
 
 # The first convolution's stride brings a sample down to these, and pooling to the next two.
-LONGEST_SIGNAL, WIDEST_IMAGE = 512, 64
+LONGEST_SIGNAL, WIDEST_IMAGE = 2048, 64
 SHORTEST_SIGNAL, NARROWEST_IMAGE = 12, 5
 IMAGE_FILTERS = (24, 48, 48, 96, 96, 128)
 SMALL_IMAGE_FILTERS = 24, 48, 96
-IMAGE_POOLS = (True, True, False, True, None, False)  # None: only before another convolution
+UNPOOLED_IMAGE_BLOCK = 2
 SIGNAL_FILTERS = 32, 48
 SIGNAL_KERNEL = 5
 MOST_HANDEDNESS = 0.6
+MANY_ROWS = 2048
 FEWEST_ROWS_FOR_FOLDS = 100
 
 # The stack has no place for these, so any other value gets the stages of a described network.
@@ -49,27 +50,35 @@ def suits(p: Params) -> bool:
 
 
 def write_layers(p: Params, data: Facts) -> tuple[Layer, ...]:
-    """Pooling comes first in a block, which leaves the other layers fewer values."""
-    sides, stride = sides_read(p, data), _first_stride(p, data)
-    side, layers = ceil(min(sides) / stride), list[Layer]()
-    for number, filters in enumerate(p["filters"]):
-        if number:
-            layers.append(Conv(filters, p["kernel_size"]))
-        else:
-            layers.append(_first_layer(filters, p["kernel_size"], stride, _is_signal(data)))
-        is_last = number == len(p["filters"]) - 1
-        if _is_signal(data):
-            pools = not is_last
-        else:
-            pools = not is_last and side > NARROWEST_IMAGE and IMAGE_POOLS[number] is not False
-        side //= 1 + pools
-        layers += [*[Pool()] * pools, *[BatchNorm()] * p["batch_norm"], Activation()]
-    ends: list[list[Layer]] = [[GlobalPool()], [GlobalPool("max")]]
-    ends = ends[: 1 + _is_signal(data)]
+    blocks = _write_blocks(p, data)
+    ends: list[list[Layer]] = [[GlobalPool()], [GlobalPool("max")]][: 1 + _is_signal(data)]
     if p["head"] == "fc":
-        dense = [Dense(*p["hidden_layer_sizes"]), Activation()]
+        dense: list[Layer] = [Dense(*p["hidden_layer_sizes"]), Activation()]
         ends = [dense, *ends] if _is_signal(data) else [dense]
-    return (*layers, *(ends[0] if len(ends) == 1 else [Concatenate(ends)]), Dropout(p["dropout"]))
+    path = ends[0] if len(ends) == 1 else [Concatenate(ends)]
+    for number, block in reversed(list(enumerate(blocks))):
+        # Each of a signal's levels reaches the output, since its classes may differ at any scale.
+        is_tapped = _is_signal(data) and 0 < number < len(blocks) - 1
+        path = [*block, *([Concatenate([[GlobalPool()], path])] if is_tapped else path)]
+    return (*path, Dropout(p["dropout"]))
+
+
+def _write_blocks(p: Params, data: Facts) -> list[list[Layer]]:
+    """Pooling comes first in a block, which leaves the other layers fewer values."""
+    stride, blocks = _first_stride(p, data), []
+    side = ceil(min(sides_read(p, data)) / stride)
+    for number, filters in enumerate(p["filters"]):
+        convolution: Layer = Conv(filters, p["kernel_size"])
+        if number == 0:
+            convolution = _first_layer(filters, p["kernel_size"], stride, _is_signal(data))
+        pools = number < len(p["filters"]) - 1
+        if not _is_signal(data):
+            pools = pools and side > NARROWEST_IMAGE and number != UNPOOLED_IMAGE_BLOCK
+        side //= 1 + pools
+        blocks.append(
+            [convolution, *[Pool()] * pools, *[BatchNorm()] * p["batch_norm"], Activation()]
+        )
+    return blocks
 
 
 def _first_layer(filters: int, kernel: Any, stride: int, is_signal: bool) -> Layer:
@@ -113,14 +122,14 @@ def _random_flip(p: Params, data: Facts) -> bool:
 
 def _batch_size(p: Params, data: Facts) -> int:
     positions = prod(ceil(side / _first_stride(p, data)) for side in sides_read(p, data))
-    usual = 16 if data.n_rows < 128 else 32 if data.n_rows < 2048 else 64
+    usual = 16 if data.n_rows < 128 else 32 if data.n_rows < MANY_ROWS else 64
     return min(usual, largest_batch(max(data.sample.size, positions * p["filters"][0])))
 
 
 def _step_size(p: Params, data: Facts) -> float:
     if p["solver"] != "muon":
         return shared.RULES["learning_rate_init"](p, data)
-    step = 0.02 if p["batch_norm"] else 0.005
+    step = (0.015 if _is_signal(data) else 0.02) if p["batch_norm"] else 0.005
     return step / 4 if p["learning_rate"] == "constant" else step
 
 
@@ -136,9 +145,12 @@ RULES: Rules = (
     | {
         "solver": lambda p, data: "adam" if is_penalised(p) or data.is_stream else "muon",
         "n_networks": lambda p, data: (
-            3 if _is_signal(data) and data.n_rows < 2048 and not data.is_stream else 1
+            2 if _is_signal(data) and data.n_rows < MANY_ROWS and not data.is_stream else 1
         ),
-        "weight_decay": lambda p, data: 0.0 if has_l1(p) else 0.1 if _is_signal(data) else 0.3,
+        "label_smoothing": lambda p, data: (
+            0.1 if _is_signal(data) and data.n_rows < MANY_ROWS and not data.is_stream else 0.0
+        ),
+        "weight_decay": lambda p, data: 0.0 if has_l1(p) else 0.05 if _is_signal(data) else 0.3,
         "output_init_scale": lambda p, data: 0.1,
         "random_flip": _random_flip,
         "average_flips": lambda p, data: p["random_flip"],
@@ -155,7 +167,7 @@ RULES: Rules = (
         "dropout": lambda p, data: 0.0,
         "batch_size": _batch_size,
         "max_iter": lambda p, data: (
-            clip(600 / sqrt(data.n_rows), 3, 150)
+            clip((1400 if data.is_classification else 700) / sqrt(data.n_rows), 3, 160)
             if _is_signal(data)
             else clip(2400 / sqrt(data.n_rows), 3, 40)
         ),

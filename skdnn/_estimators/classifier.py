@@ -30,11 +30,11 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         Cross-entropy, or half the squared distance from the probabilities to the one-hot target.
         """,
     )
-    label_smoothing: float = parameter(
-        0.0,
-        RATE,
+    label_smoothing: float | str = parameter(
+        "auto",
+        AUTO | RATE,
         """
-        float
+        float or "auto"
         The share of each target that is spread evenly over the classes, in [0, 1).
         """,
     )

@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import suppress
+from dataclasses import replace
 from math import exp, inf
 from typing import Any
 
@@ -12,6 +13,7 @@ from skdnn import _defaults
 from skdnn._data import traits
 from skdnn._data.classes import Classes
 from skdnn._data.splits import hold_out
+from skdnn._data.targets import Goal
 from skdnn._defaults import Choice
 from skdnn._graph.shapes import Shape
 from skdnn._plan.prediction import NonFiniteError
@@ -78,6 +80,7 @@ def _was_stable(fitted: Fitted) -> bool:
 def _attempt(job: Job, intake: Intake, choice: Choice, seed: int, observer: Observer) -> Fitted:
     data, params = intake.training, choice.params
     settings, n_networks = configure(Settings, params), params["n_networks"]
+    intake.targets = replace(intake.targets, goal=configure(Goal, params))  # with no "auto" left
     split = Split([data] * n_networks, [])
     if settings.early_stopping and not job.validation and not job.is_stream:
         fraction, has_strata = settings.validation_fraction, intake.targets.has_strata
