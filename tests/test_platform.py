@@ -44,7 +44,7 @@ def team_size():
 
 @pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
 def test_threadpoolctl_finds_and_limits_the_team(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(threads, "_ASKED_THREADS", 2)
     assert [pool["user_api"] for pool in threadpool_info()].count("skdnn") == 1
     with threadpool_limits(1):
         assert team_size() == 1

@@ -71,7 +71,8 @@ def learn_trend(X: Any, y: np.ndarray, rows: np.ndarray, weights: np.ndarray | N
         bends = np.hstack([levelled, levelled**2])
         bent_score = float(np.mean(1 + _fit_ridge(np.hstack([z, bends]), y, shares).best_score_))
     # The more of the target a line explains, the farther beyond its rows it can be trusted.
-    limit = np.minimum(reach, abs(offsets).max(axis=0) / np.clip(1 - score, 1 / REACH, 0.5))
+    unexplained = np.min(np.where(y_spread > 0, -ridge.best_score_, 1))
+    limit = np.minimum(reach, abs(offsets).max(axis=0) / np.clip(unexplained, 1 / REACH, 0.5))
     return TrendFit(Trend(center, reach, limit, np.ascontiguousarray(slopes)), score, bent_score)
 
 

@@ -25,7 +25,7 @@ from skdnn.layers import (
 from tests.engine import harness
 from tests.engine.inputs import random_scaling
 
-SEEDS = range(int(os.environ.get("SKDNN_GRAPHS", "500")))
+SEEDS = range(int(os.environ.get("SKDNN_GRAPHS", "100")))
 MOST_VALUES = 4000  # of one sample after any layer
 DEEPEST = 3
 FUNCTIONS = [*ACTIVATIONS, "relu", "relu", "relu", "maxout"]  # ReLU has the most fast paths

@@ -21,8 +21,11 @@ from tests.images.resnet import NAME
 
 
 def case(estimator, X, y, *, stream=False, sample_weight=None, suffix=".pickle", **container):
-    """`container` is what `records.samples_of` needs to make X sparse, a frame or a list."""
-    data = {"X": X, "y": y, **container}
+    """`container` is what `records.samples_of` needs to make X sparse, a frame or a list.
+
+    An X of None stands for `mixed_frame()`, which no array can hold.
+    """
+    data = {"y": y, **container} | ({} if X is None else {"X": X})
     if sample_weight is not None:
         data["sample_weight"] = sample_weight
     return estimator, data, stream, suffix
@@ -60,6 +63,9 @@ def with_grades():
 # Enough rows for "auto" to choose an embedding and batch normalisation.
 LONG_TABLE = np.random.RandomState(2).normal(size=(500, 2)).astype(np.float32)
 WEIGHTS = 1.0 + np.arange(N_ROWS) % 4
+
+ARRAY_CASES = ("resampled_images", "branching_table", "branching_images", "slopes_of_signals")
+MIXED_CASES = ("mixed_bag", "quantiles_with_trend")
 
 FIXTURES = {name: case(*arguments) for name, arguments in CASES.items()} | {
     "linear_lbfgs": case(
@@ -221,7 +227,8 @@ FIXTURES = {name: case(*arguments) for name, arguments in CASES.items()} | {
     "winograd": case(
         maps(CNNClassifier, filters=16, convs_per_stage=2, head="gap"), pixels(8, 8), LABELS
     ),
-    "resampled_images": case(*ALL_CASES["resampled_images"]),
+    **{name: case(*ALL_CASES[name]) for name in ARRAY_CASES},
+    **{name: case(ALL_CASES[name][0], None, ALL_CASES[name][2]) for name in MIXED_CASES},
     "unequal_signals": case(
         maps(CNNClassifier, head="gap", batch_norm=True),
         samples(20, 2),

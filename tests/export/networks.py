@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from skdnn.layers import Activation, Concatenate, Conv, Dense, GlobalPool, Pool, Residual
+from skdnn.layers import (
+    Activation,
+    Concatenate,
+    Conv,
+    Dense,
+    Differences,
+    GlobalPool,
+    Pool,
+    Residual,
+)
 
 N_ROWS = 24
 TRAINING = {
@@ -183,6 +192,19 @@ ALL_CASES = CASES | {
         ),
         samples(5),
         VALUES,
+    ),
+    "slopes_of_signals": (
+        CNNClassifier(
+            layers=[
+                Concatenate([[Conv(2)], [Differences(), Conv(2)]]),
+                Activation(),
+                Differences(),
+            ],
+            conv_dims=1,
+            **TRAINING | {"solver": "muon", "average_weights": True},
+        ),
+        samples(11, 2),
+        LABELS,
     ),
     "branching_images": (
         CNNClassifier(

@@ -14,6 +14,7 @@ import pytest
 from scipy.sparse import csr_matrix
 
 from skdnn.layers import Layer
+from tests.export.networks import mixed_frame
 
 ESTIMATORS = ("CNNClassifier", "CNNRegressor", "DNNClassifier", "DNNRegressor")
 
@@ -27,6 +28,8 @@ def read_model(path):
 
 def samples_of(data):
     """X in the container that the model was fitted on."""
+    if "X" not in data:
+        return mixed_frame()
     if "sparse" in data:
         return csr_matrix(data["X"])
     if "lengths" in data:
