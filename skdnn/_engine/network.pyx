@@ -23,6 +23,11 @@ cdef class Network:
         self.segments = np.array(segments, dtype=np.intp)
         self.scratch = zeros(capacity.threads, PRODUCT_SCRATCH)
         self.prepares = any([layer.prepares for layer in layers])
+        cdef Layer each
+        cdef Py_ssize_t fused = 0
+        for each in layers:  # a seed must go on giving the noise that it gave before that fusion
+            each.noise_number = each.number + fused
+            fused += each.ends_in_relu
 
     cpdef bind(self, X):
         """Read from X from now on. None lets go of it."""

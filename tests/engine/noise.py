@@ -79,7 +79,7 @@ def reproduce(model, n_rows, seed, step, sparse=False):
     planned = [layer for layer in planned_layers(model, sparse) if isinstance(layer, NOISY)]
     step_key, noise = draw(draw(seed, NOISE_STREAM), step), {}
     for node, built in zip(described, planned, strict=True):
-        keys = [draw(draw(step_key, built.number), row) for row in range(n_rows)]
+        keys = [draw(draw(step_key, built.noise_number), row) for row in range(n_rows)]
         if isinstance(node, nodes.Augmentation):
             noise[node.name] = moves(keys, node)
         else:

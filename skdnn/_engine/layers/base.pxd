@@ -20,6 +20,8 @@ cdef class Layer:
     cdef readonly bint follows_barrier  # needs the layer before it done for the whole chunk
     cdef readonly bint prepares  # derives something from its weights before each step
     cdef readonly Py_ssize_t number  # its place in the network
+    cdef readonly Py_ssize_t noise_number  # the same, counting each ReLU that ends a normalisation
+    cdef bint ends_in_relu
     cdef readonly bint runs_backward  # it learns, or something before it does
     cdef const Kernels* kernels
     cdef bint training, bfloat16
@@ -35,7 +37,7 @@ cdef class Layer:
     cdef inline uint64_t noise_key(self, const Block* block, Py_ssize_t row) noexcept nogil:
         """A key for one row of the block, decided by the step and the row's place in the batch."""
         cdef Py_ssize_t position = block.chunk.position + block.first + row
-        return draw(draw(block.chunk.noise_key, self.number), position)
+        return draw(draw(block.chunk.noise_key, self.noise_number), position)
 
 
 cdef class Source(Layer):

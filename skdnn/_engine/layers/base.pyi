@@ -13,6 +13,7 @@ class Layer:
     follows_barrier: Final[bool]
     prepares: Final[bool]
     number: Final[int]
+    noise_number: Final[int]
     runs_backward: Final[bool]
     def __init__(self, input: Tensor | None, output: Tensor, *parameters: Parameter) -> None: ...
     def attach(

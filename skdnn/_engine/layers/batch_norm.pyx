@@ -30,7 +30,6 @@ cdef enum:
 cdef class BatchNorm(Layer):
     cdef Parameter scales, offsets, means, variances
     cdef double epsilon
-    cdef bint rectifies
     cdef float[:, :, ::1] state  # [thread][N_THREAD_ROWS][stride]
     cdef double[:, :, ::1] moments  # [shard][Σ w·x, Σ w·x²][stride]
     cdef double[::1] shard_weights
@@ -40,7 +39,7 @@ cdef class BatchNorm(Layer):
     ):
         super().__init__(input, output, scales, offsets)
         self.scales, self.offsets, self.means, self.variances = scales, offsets, means, variances
-        self.epsilon, self.rectifies = epsilon, rectifies
+        self.epsilon, self.ends_in_relu = epsilon, rectifies
         self.keeps_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
@@ -96,7 +95,8 @@ cdef class BatchNorm(Layer):
 
     cdef inline Rescaling rescaling(self, const Block* block) noexcept nogil:
         return Rescaling(
-            self.row(block, MEAN), self.row(block, FACTOR), &self.offsets.values[0], self.rectifies
+            self.row(block, MEAN), self.row(block, FACTOR), &self.offsets.values[0],
+            self.ends_in_relu,
         )
 
     cdef void forward(self, const Block* block) noexcept nogil:
