@@ -9,7 +9,8 @@ MOST_EMBEDDED_COLUMNS = 300
 FEWEST_EMBEDDED_LABELS = 150
 SMALL_TABLE_ROWS, LARGE_TABLE_ROWS = 1500, 20_000
 FEWEST_ROWS_FOR_FOLDS = 24
-LEAST_TREND, STRONG_TREND = 0.05, 0.9  # R²
+LEAST_TREND, STRONG_TREND, SURE_TREND = 0.05, 0.9, 0.97  # R²
+TREND_ROWS_PER_COLUMN = 8
 
 
 def _is_like_text(data: Facts) -> bool:
@@ -67,7 +68,9 @@ def _linear_trend(p: Params, data: Facts) -> bool:
         return False
     fit = data.trend_fit()
     is_straight = fit.score > LEAST_TREND and 1 - fit.score <= 1.02 * (1 - fit.bent_score)
-    return fit.score >= STRONG_TREND or is_straight
+    # On few rows the ridge fits some noise, which the network's folds can then no longer see.
+    has_rows = data.n_rows >= TREND_ROWS_PER_COLUMN * data.n_columns
+    return fit.score >= SURE_TREND or (has_rows and (fit.score >= STRONG_TREND or is_straight))
 
 
 def _has_folds(p: Params, data: Facts) -> bool:

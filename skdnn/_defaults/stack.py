@@ -113,7 +113,7 @@ def _augments(p: Params, data: Facts) -> bool:
 
 
 def _random_shift(p: Params, data: Facts) -> int:
-    return min(data.sample.sides) // (10 if _is_signal(data) else 14) if _augments(p, data) else 0
+    return min(data.sample.sides) // (10 if _is_signal(data) else 16) if _augments(p, data) else 0
 
 
 def _random_flip(p: Params, data: Facts) -> bool:
@@ -133,6 +133,15 @@ def _step_size(p: Params, data: Facts) -> float:
     return step / 4 if p["learning_rate"] == "constant" else step
 
 
+def _weight_decay(p: Params, data: Facts) -> float:
+    """A long fit gets no more decay in all than a short one."""
+    return (
+        0.0
+        if has_l1(p)
+        else round(min(0.05 if _is_signal(data) else 0.3, 8 / sqrt(data.n_rows)), 3)
+    )
+
+
 def _early_stopping(p: Params, data: Facts) -> bool:
     """A regressor has no augmentation to keep it from learning the noise."""
     suits = not (data.is_classification or data.is_stream) and data.n_rows >= FEWEST_ROWS_FOR_FOLDS
@@ -150,7 +159,6 @@ RULES: Rules = (
         "label_smoothing": lambda p, data: (
             0.1 if _is_signal(data) and data.n_rows < MANY_ROWS and not data.is_stream else 0.0
         ),
-        "weight_decay": lambda p, data: 0.0 if has_l1(p) else 0.05 if _is_signal(data) else 0.3,
         "output_init_scale": lambda p, data: 0.1,
         "random_flip": _random_flip,
         "average_flips": lambda p, data: p["random_flip"],
@@ -175,6 +183,7 @@ RULES: Rules = (
     | shared.RULES
     | {
         "learning_rate_init": _step_size,
+        "weight_decay": _weight_decay,
         "early_stopping": _early_stopping,
         "n_iter_no_change": lambda p, data: p["max_iter"] if p["tol"] is None else 10,
         "validation_fraction": lambda p, data: 0.15 if p["early_stopping"] else 0.1,
