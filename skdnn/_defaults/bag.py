@@ -111,7 +111,9 @@ RULES: Rules = {
     "dropout": _dropout,
     "weight_decay": _weight_decay,
     "average_weights": lambda p, data: not has_l1(p),
-    "batch_size": lambda p, data: clip(data.n_rows / 20, 32, 512),
+    "batch_size": lambda p, data: clip(
+        data.n_rows / (20 if data.is_classification else 40), 32, 512
+    ),
     "learning_rate": shared.RULES["learning_rate"],
     "max_iter": _max_iter,
     "learning_rate_init": _step_size,
