@@ -11,6 +11,7 @@ from skdnn._warnings import warn
 N_LEVELS = 17  # the least, the greatest, and every sixteenth between them
 MOST_CHANNELS = 4096
 LEARNING_VALUES, CHECKING_VALUES = 2**16, 2**12
+MOST_ROWS = 512
 FEWEST_VALUES = 16  # in each channel, to judge by
 
 
@@ -19,7 +20,7 @@ def learn_profile(X: Any, rows: np.ndarray, n_values: int = LEARNING_VALUES) -> 
     if not isinstance(X, np.ndarray) or X.shape[-1] > MOST_CHANNELS or len(rows) < 2:
         return None
     X = np.asarray(X)[(slice(None), *(slice(None, None, ceil(n / 16)) for n in X.shape[1:-1]))]
-    rows = sample_of(rows, max(2 * FEWEST_VALUES, n_values // X[0].size))
+    rows = sample_of(rows, max(2 * FEWEST_VALUES, min(MOST_ROWS, n_values // X[0].size)))
     values = np.sort(X[rows].reshape(-1, X.shape[-1]).T.astype(np.float64))  # NaN goes last
     last = np.maximum(np.count_nonzero(values == values, axis=1) - 1, 0)
     ranks = np.arange(N_LEVELS)[:, None] * last // (N_LEVELS - 1)

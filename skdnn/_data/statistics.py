@@ -12,7 +12,7 @@ from skdnn._data.samples import chunks_of
 
 SAMPLE_ROWS = 20_000
 SAMPLE_BLOCK_VALUES = 2**19
-MEDIAN_ROWS, MEDIAN_VALUES = 128, 2**16
+MEDIAN_ROWS, MEDIAN_VALUES = (128, 1024), 2**16
 LEVELS = np.array([0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1])
 
 
@@ -90,7 +90,7 @@ def medians(X: Any, rows: np.ndarray, weights: np.ndarray | None, gappy: np.ndar
         filled = np.bincount(X.indices, np.repeat(shares, np.diff(X.indptr)), X.shape[1])
         result, gappy = np.zeros(X.shape[1]), np.flatnonzero(filled >= 0.49 * shares.sum())
     else:
-        few = sample_of(rows, max(MEDIAN_ROWS, MEDIAN_VALUES // X.shape[1]))
+        few = sample_of(rows, np.clip(MEDIAN_VALUES // X.shape[1], *MEDIAN_ROWS))
         (result,) = quantiles(X, few, weights, half)
     if len(gappy):
         (result[gappy],) = quantiles(X, rows, weights, half, gappy)
@@ -126,13 +126,14 @@ def quantiles(
     for first in np.unique(channels // block) * block:
         chosen = channels[(first <= channels) & (channels < first + block)] - first
         sample = X[..., first : first + block][rows].reshape(len(rows) * pixels, -1)[:, chosen]
-        sample = np.array(sample.T, dtype=np.float64, order="C")
+        sample = np.array(sample.T, dtype=np.result_type(X.dtype, np.float32), order="C")
         if weights is None:
             results.append(_unweighted_quantiles(sample, levels))
         else:
             groups = np.repeat(np.arange(len(sample)), sample.shape[1])
+            values = sample.ravel().astype(np.float64)
             shares = np.tile(np.repeat(weights[rows], pixels), len(sample))
-            results.append(_grouped_quantiles(groups, sample.ravel(), shares, len(sample), levels))
+            results.append(_grouped_quantiles(groups, values, shares, len(sample), levels))
     return np.hstack(results)
 
 
@@ -141,7 +142,7 @@ def _unweighted_quantiles(sample: np.ndarray, levels: np.ndarray) -> np.ndarray:
     counts = np.count_nonzero(~np.isnan(sample), axis=1)
     ranks, lines = levels[:, None] * counts, np.arange(len(sample))
     below, above = (
-        sample[lines, np.clip(index, 0, np.maximum(counts - 1, 0)).astype(np.intp)]
+        sample[lines, np.clip(index, 0, np.maximum(counts - 1, 0)).astype(np.intp)].astype(float)
         for index in (np.ceil(ranks) - 1, np.floor(ranks))
     )
     return np.where(counts > 0, below / 2 + above / 2, 0)

@@ -9,4 +9,5 @@ cdef class Alarm:
 
     cdef void arm(self) noexcept
     cdef bint rings(self) noexcept nogil
+    cdef void poll(self) noexcept with gil
     cdef int check(self) except -1

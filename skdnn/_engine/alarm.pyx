@@ -21,18 +21,19 @@ cdef class Alarm:
         self.caller, self.next_poll = PyThread_get_thread_ident(), seconds() + POLL_SECONDS
 
     cdef bint rings(self) noexcept nogil:
-        if counter_read(&self.has_rung):
-            return True
-        if PyThread_get_thread_ident() != self.caller or seconds() < self.next_poll:
-            return False
-        with gil:
-            try:
-                PyErr_CheckSignals()
-            except BaseException as error:
-                self.error = error
-                counter_write(&self.has_rung, 1)
-        self.next_poll = seconds() + POLL_SECONDS
+        if PyThread_get_thread_ident() == self.caller and seconds() > self.next_poll:
+            self.poll()
         return counter_read(&self.has_rung)
+
+    # Not a block in `rings`: a function that holds one takes the GIL on every return.
+    cdef void poll(self) noexcept with gil:
+        try:
+            if self.error is None:
+                PyErr_CheckSignals()
+        except BaseException as error:
+            self.error = error
+            counter_write(&self.has_rung, 1)
+        self.next_poll = seconds() + POLL_SECONDS
 
     cdef int check(self) except -1:
         """Raise what a signal's handler has raised, or now raises."""

@@ -1,7 +1,7 @@
 """The loop over epochs of the stochastic solvers."""
 
-import functools
 from collections.abc import Sequence
+from math import isfinite
 
 import numpy as np
 
@@ -35,15 +35,15 @@ def run_epochs(
     for epoch in range(n_epochs):
         monitor.observer.begin_epoch()
         running = monitor.running_networks
-        plan = functools.cache(functools.partial(_plan_epoch, fitted, settings, epoch))
+        plans = {count: _plan_epoch(fitted, settings, epoch, count) for count in set(n_steps)}
         for i in running:
-            rates, shares = plan(n_steps[i])
+            rates, shares = plans[n_steps[i]]
             order = solver.epochs if settings.shuffle else None
             runs[i].trainer.begin_epoch(rates, solver.steps, order, shares)
         if trains_side_by_side(fitted.model):
             train_side_by_side(runs[0].team, [runs[i].trainer for i in running])
         losses = [runs[i].trainer.finish_epoch() for i in running]
-        if not np.isfinite(losses).all():
+        if not all(map(isfinite, losses)):
             raise NonFiniteError
         if settings.average_weights:
             _copy_batch_statistics(runs, fitted)

@@ -83,7 +83,7 @@ class Monitor:
             for group, score in zip_longest(groups, scores)
         ]
         # Each network's in its last epoch, with the penalty and without.
-        self.losses, self.plain_losses = np.zeros((2, len(weights)))
+        self.losses, self.plain_losses = [0.0] * len(weights), [0.0] * len(weights)
         self.is_scored = bool(scores)
         self.stops_early = self.is_scored and settings.early_stopping
         self.interrupted = False  # by the observer
@@ -100,8 +100,8 @@ class Monitor:
         self, losses: Sequence[float], plain_losses: Sequence[float], n_rows: int
     ) -> None:
         """`losses` are those of the running networks. The others keep their last figures."""
-        self.losses[self.running_networks] = losses
-        self.plain_losses[self.running_networks] = plain_losses
+        for number, *pair in zip(self.running_networks, losses, plain_losses, strict=True):
+            self.losses[number], self.plain_losses[number] = pair
         loss, score = fmean(self.losses), None
         self.history.add_epoch(loss, fmean(self.plain_losses), n_rows)
         for watch in self.running:
