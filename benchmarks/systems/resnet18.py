@@ -76,6 +76,7 @@ def _tune_with_pytorch(X: np.ndarray, y: np.ndarray) -> dict:
 
     def unit(channels: int, filters: int, size: int, stride: int) -> nn.Module:
         convolution = nn.Conv2d(channels, filters, size, stride, size // 2, bias=False)
+        nn.init.kaiming_normal_(convolution.weight)  # as in skdnn, so that the losses compare
         return nn.Sequential(convolution, nn.BatchNorm2d(filters))
 
     class Block(nn.Module):
