@@ -32,7 +32,7 @@ def cases() -> list[tuple[Any, Any, Any]]:
         (DNNClassifier(**shared), frame, labels),
         (DNNRegressor((19, 7), dropout=0.1, **shared), table, values),
         (CNNClassifier(batch_norm=True, **maps), images, labels),
-        (CNNRegressor(**maps), images.reshape(48, 64, 1), values),
+        (CNNRegressor(conv_dims=1, **maps), images.reshape(48, 64, 1), values),
     ]
 
 

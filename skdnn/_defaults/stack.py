@@ -177,7 +177,7 @@ RULES: Rules = (
         "max_iter": lambda p, data: (
             clip((1400 if data.is_classification else 700) / sqrt(data.n_rows), 3, 160)
             if _is_signal(data)
-            else clip(2400 / sqrt(data.n_rows), 3, 40)
+            else clip(2800 / sqrt(data.n_rows), 3, 40)
         ),
     }
     | shared.RULES
