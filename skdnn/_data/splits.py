@@ -9,8 +9,8 @@ from skdnn._data.columns.folds import hash_numbers
 from skdnn._data.rows import Data
 from skdnn._data.samples import CHUNK_VALUES
 
-# With fewer distinct rows than these, rows are equal because the columns have few values.
-FEWEST_ORIGINALS, LEAST_ORIGINAL_SHARE = 50, 0.2
+# With fewer distinct rows or more copies, rows are equal because the columns have few values.
+FEWEST_ORIGINALS, LEAST_ORIGINAL_SHARE, MOST_COPIES = 50, 0.2, 20
 
 
 def hold_out(
@@ -58,4 +58,5 @@ def _find_originals(data: Data) -> np.ndarray:
         digests = np.concatenate([hash_numbers(X[x]).reshape(len(x), -1) @ factors for x in parts])
     _, firsts, groups = np.unique(digests, return_index=True, return_inverse=True)
     are_copies = len(firsts) >= max(FEWEST_ORIGINALS, LEAST_ORIGINAL_SHARE * len(rows))
-    return rows[firsts[groups]] if are_copies else rows
+    is_copy = are_copies & (np.bincount(groups)[groups] <= MOST_COPIES)
+    return np.where(is_copy, rows[firsts[groups]], rows)

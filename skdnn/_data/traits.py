@@ -4,12 +4,14 @@ from math import ceil
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.metrics.pairwise import euclidean_distances
 
 from skdnn._data.blas import one_blas_thread
 from skdnn._data.rows import Data
 from skdnn._data.statistics import sample_of
 
 COMPARED_IMAGES, COMPARED_SIDE = 1500, 32
+COMPARED_SIGNALS, COMPARED_VALUES = 600, 1024
 
 
 def evenness(data: Data, needs_classes: bool) -> float:
@@ -53,3 +55,19 @@ def handedness(images: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> flo
             best = [(flat @ y.T - 9 * np.eye(len(x))).max(axis=1) for y in (flat, mirrored)]
         unmirrored += list(best[0] >= best[1])
     return float(np.mean(unmirrored)) if len(unmirrored) >= 32 else 1.0
+
+
+def kinship(signals: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> float:
+    """How often a signal's nearest other is of its class, from zero by chance to one for always."""
+    rows, step = sample_of(rows, COMPARED_SIGNALS), ceil(signals[0].size / COMPARED_VALUES)
+    x = np.nan_to_num(np.asarray(signals)[..., ::step, :][rows].astype(np.float64))
+    x /= abs(x).max() or 1
+    x -= x.mean(axis=0)
+    x /= x.reshape(-1, x.shape[-1]).std(axis=0) + 1e-30
+    x = x.reshape(len(x), -1)
+    with one_blas_thread():
+        distances = euclidean_distances(x, squared=True)
+    distances[distances < 1e-9 * x.shape[1]] = np.inf  # itself, and its copies
+    own = classes[rows]
+    agreement, chance = np.mean(own[distances.argmin(axis=1)] == own), np.mean(own == own[:, None])
+    return float((agreement - chance) / (1 - chance)) if chance < 1 else 1.0

@@ -11,6 +11,7 @@ from skdnn._data import statistics
 from skdnn._data.blas import one_blas_thread
 from skdnn._data.samples import CHUNK_VALUES
 from skdnn._data.scaling import robust_spread
+from skdnn._data.splits import FEWEST_ORIGINALS
 
 REACH = 1e5  # robust spreads from the median; a value farther out is taken for a fault
 MOST_VALUES, FEWEST_ROWS = 2**18, 1000  # of the sample that it is fitted on
@@ -63,6 +64,8 @@ def learn_trend(X: Any, y: np.ndarray, rows: np.ndarray, weights: np.ndarray | N
         return TrendFit(flat, 0.0, 0.0)
     x_spread, y_unit = np.where(x_spread > 0, x_spread, np.inf), np.where(y_spread > 0, y_spread, 1)
     z, y = offsets / x_spread, (y - y_mean) / y_unit
+    kept, shares = _merge_copies(np.hstack([z, y]), shares)
+    offsets, z, y = offsets[kept], z[kept], y[kept]
     ridge = _fit_ridge(z, y, shares)
     slopes = ridge.coef_.reshape(flat.slopes.shape) * y_unit[:, None] / x_spread
     score = bent_score = float(np.mean((1 + ridge.best_score_) * (y_spread > 0)))
@@ -74,6 +77,16 @@ def learn_trend(X: Any, y: np.ndarray, rows: np.ndarray, weights: np.ndarray | N
     unexplained = np.min(np.where(y_spread > 0, -ridge.best_score_, 1))
     limit = np.minimum(reach, abs(offsets).max(axis=0) / np.clip(unexplained, 1 / REACH, 0.5))
     return TrendFit(Trend(center, reach, limit, np.ascontiguousarray(slopes)), score, bent_score)
+
+
+def _merge_copies(table: np.ndarray, weights: np.ndarray | None) -> tuple[Any, np.ndarray | None]:
+    """The rows to keep, and their weights. A row is not left out while a copy of it stays in."""
+    digests = np.einsum("ij,j->i", table, np.random.default_rng(0).random(table.shape[1]))
+    _, firsts, groups = np.unique(digests, return_index=True, return_inverse=True)
+    if not FEWEST_ORIGINALS <= len(firsts) < len(table):
+        return slice(None), weights
+    totals = np.bincount(groups, weights)
+    return firsts, totals / totals.mean()
 
 
 def _fit_ridge(z: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> RidgeCV:

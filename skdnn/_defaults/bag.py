@@ -73,10 +73,6 @@ def _linear_trend(p: Params, data: Facts) -> bool:
     return fit.score >= SURE_TREND or (has_rows and (fit.score >= STRONG_TREND or is_straight))
 
 
-def _has_folds(p: Params, data: Facts) -> bool:
-    return p["early_stopping"] and not data.has_validation_set and not data.is_stream
-
-
 def _early_stopping(p: Params, data: Facts) -> bool:
     has_rows = data.n_rows >= max(FEWEST_ROWS_FOR_FOLDS, 2 * data.n_outputs)
     return shared.asks_for_validation(p, data) or (
@@ -122,5 +118,5 @@ RULES: Rules = {
     "n_iter_no_change": _patience,
     "validation_fraction": lambda p, data: 0.125 if p["early_stopping"] else 0.1,
     "scoring": lambda p, data: "loss",
-    "calibrate": lambda p, data: _has_folds(p, data) and not is_penalised(p),
+    "calibrate": shared.calibrates,
 }

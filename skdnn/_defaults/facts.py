@@ -23,10 +23,11 @@ class Facts:
     is_pretrained: bool
     body: Graph | None  # the pretrained network's, in the first call
     is_timm: bool
-    # These take some work. `_data/traits.py` explains the last two.
+    # These take some work. `_data/traits.py` explains the last three.
     trend_fit: Callable[[], TrendFit]
     evenness: Callable[[], float]
     handedness: Callable[[], float]
+    kinship: Callable[[], float]
     # These follow from the parameters.
     is_linear: bool = False
     normalises: bool | None = None  # whether `layers` has batch normalisation, if it is given

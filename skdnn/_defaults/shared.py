@@ -2,7 +2,7 @@
 
 from math import sqrt
 
-from skdnn._defaults.facts import Facts, Params, Rules, clip
+from skdnn._defaults.facts import Facts, Params, Rules, clip, is_penalised
 
 PEAK_STEP_SIZES = {
     "adam": 6e-3,
@@ -59,6 +59,11 @@ def asks_for_validation(p: Params, data: Facts) -> bool:
         or p["scoring"] != "auto"
         or p["validation_fraction"] not in ("auto", 0)
     )
+
+
+def calibrates(p: Params, data: Facts) -> bool:
+    has_folds = p["early_stopping"] and not data.has_validation_set and not data.is_stream
+    return has_folds and not is_penalised(p)
 
 
 # What a described network goes without.

@@ -28,6 +28,7 @@ UNPOOLED_IMAGE_BLOCK = 2
 SIGNAL_FILTERS = 32, 48
 SIGNAL_KERNEL = 5
 MOST_HANDEDNESS = 0.6
+LEAST_KINSHIP = 0.45
 MANY_ROWS = 2048
 FEWEST_ROWS_FOR_FOLDS = 100
 
@@ -143,9 +144,12 @@ def _weight_decay(p: Params, data: Facts) -> float:
 
 
 def _early_stopping(p: Params, data: Facts) -> bool:
-    """A regressor has no augmentation to keep it from learning the noise."""
-    suits = not (data.is_classification or data.is_stream) and data.n_rows >= FEWEST_ROWS_FOR_FOLDS
-    return shared.asks_for_validation(p, data) or (suits and p["validation_fraction"] != 0)
+    """Where the noise would be learnt: without augmentation, or from labels that seem erratic."""
+    if shared.asks_for_validation(p, data):
+        return True
+    if data.is_stream or data.n_rows < FEWEST_ROWS_FOR_FOLDS or p["validation_fraction"] == 0:
+        return False
+    return not data.is_classification or (_is_signal(data) and data.kinship() < LEAST_KINSHIP)
 
 
 RULES: Rules = (
@@ -185,6 +189,7 @@ RULES: Rules = (
         "learning_rate_init": _step_size,
         "weight_decay": _weight_decay,
         "early_stopping": _early_stopping,
+        "calibrate": shared.calibrates,
         "n_iter_no_change": lambda p, data: p["max_iter"] if p["tol"] is None else 10,
         "validation_fraction": lambda p, data: 0.15 if p["early_stopping"] else 0.1,
     }

@@ -1,6 +1,7 @@
 """One call of `fit` or `partial_fit`. It changes nothing that it is given."""
 
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from math import exp, inf
@@ -108,6 +109,11 @@ def _attempt(job: Job, intake: Intake, choice: Choice, seed: int, observer: Obse
 def _choose(job: Job, intake: Intake) -> Choice:
     data, layout, body = intake.training, intake.layout, job.body
     earlier = intake.earlier
+
+    def of_classes(trait: Callable[..., float]) -> float:
+        has_classes = intake.targets.has_strata
+        return trait(layout.arrange(data.X), data.codes[:, 0], data.rows) if has_classes else 1.0
+
     facts = _defaults.Facts(
         n_rows=len(data.rows),
         sample=Shape.of((*layout.sample_shape[:-1], intake.width)),
@@ -122,11 +128,8 @@ def _choose(job: Job, intake: Intake) -> Choice:
         is_timm=bool(body and not body.source),
         trend_fit=lambda: intake.trend_fit,
         evenness=lambda: traits.evenness(data, intake.targets.has_strata and job.is_stream),
-        handedness=lambda: (
-            traits.handedness(layout.arrange(data.X), data.codes[:, 0], data.rows)
-            if intake.targets.has_strata
-            else 1.0
-        ),
+        handedness=lambda: of_classes(traits.handedness),
+        kinship=lambda: of_classes(traits.kinship),
     )
     read = {name: x for name, x in layout.params.items() if job.params.get(name) == "auto"}
     return _defaults.resolve({**job.params, **read}, facts, earlier.params if earlier else {})

@@ -23,3 +23,9 @@ def test_rows_of_few_values_are_not_taken_for_copies():
     X = np.tile(np.eye(3), (100, 1))
     for training, validation in folds_of(X):
         assert set(training.rows % 3) == set(validation.rows % 3) == {0, 1, 2}
+
+
+def test_one_common_row_is_spread_over_the_folds():
+    X = np.vstack([np.zeros((200, 1)), np.random.default_rng(0).normal(size=(100, 1))])
+    for _, validation in folds_of(X):
+        assert 35 < np.count_nonzero(validation.rows < 200) < 65
