@@ -52,7 +52,9 @@ def suits(p: Params) -> bool:
 
 def write_layers(p: Params, data: Facts) -> tuple[Layer, ...]:
     blocks = _write_blocks(p, data)
-    ends: list[list[Layer]] = [[GlobalPool()], [GlobalPool("max")]][: 1 + _is_signal(data)]
+    ends: list[list[Layer]] = [[GlobalPool()]]
+    if _is_signal(data):
+        ends.append([GlobalPool("max")])
     if p["head"] == "fc":
         dense: list[Layer] = [Dense(*p["hidden_layer_sizes"]), Activation()]
         ends = [dense, *ends] if _is_signal(data) else [dense]
