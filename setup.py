@@ -108,7 +108,7 @@ class BuildEngine(build_ext):
     def check_compiler(self) -> None:
         probe = Path(self.build_temp, "probe.c")
         probe.write_text('#include <Python.h>\n#include "system.h"\n#include "vector.h"\n')
-        flags = ["-fsyntax-only", *(INSTRUCTION_SET_FLAGS["avx512"] if IS_X86 else [])]
+        flags = INSTRUCTION_SET_FLAGS["avx512"] if IS_X86 else []
         try:
             self.compiler.compile([str(probe)], include_dirs=HEADER_FOLDERS, extra_postargs=flags)
         except (CCompilerError, ExecError):

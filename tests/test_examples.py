@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
+from tests.estimators.common import skip_clusters_under_wine
 from tests.images.resnet import write_resnet
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -215,5 +216,6 @@ def test_photos_from_a_folder(run, plt, tmp_path):
 
 def test_dask_cluster(run):
     pytest.importorskip("dask_ml")
+    skip_clusters_under_wine()
     scores = re.findall(r"(?:Search|Bagging|Stream): +(\d\.\d+)", run("dask_cluster"))
     assert len(scores) == 3 and min(map(float, scores)) > 0.93

@@ -140,3 +140,8 @@ def in_subprocess(function, *arguments):
     """
     result = run_python("-c", textwrap.dedent(code))
     assert result.returncode == 0, result.stderr
+
+
+def skip_clusters_under_wine():
+    if os.name == "nt" and "WINEPREFIX" in os.environ:
+        pytest.skip("Dask's LocalCluster never comes up under wine.")

@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.ensemble import BaggingClassifier
 from sklearn.model_selection import GridSearchCV
 
-from tests.estimators.common import assert_same_model, data, small
+from tests.estimators.common import assert_same_model, data, skip_clusters_under_wine, small
 
 distributed = pytest.importorskip("distributed")
 X, y = data(n_rows=120)
@@ -15,6 +15,7 @@ X, y = data(n_rows=120)
 
 @pytest.fixture(scope="module")
 def cluster():
+    skip_clusters_under_wine()
     with (
         distributed.LocalCluster(
             n_workers=2,
