@@ -35,7 +35,7 @@ def interrupted_at(place, call):
     def press(frame, event, argument):
         caller = frame.f_back if event == "call" else frame
         spot = caller.f_code, caller.f_lasti, event
-        is_ours = caller.f_code.co_filename.endswith(
+        is_ours = caller.f_code.co_filename.replace("\\", "/").endswith(
             ("_estimators/base.py", "_plan/threads.py", "_data/blas.py")
         )
         if is_ours and event in ("call", "c_return") and spot not in seen:

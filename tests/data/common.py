@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
 
 from skdnn._data.columns import learn_encoder
 
@@ -54,6 +56,14 @@ def _polars(columns):
     return pl.from_arrow(pa.table(columns))  # older constructors turn every time zone into UTC
 
 
+def _pyarrow(columns):
+    try:
+        pc.local_timestamp(pa.array([0], pa.timestamp("s", "Europe/Paris")))
+    except pa.ArrowInvalid:
+        pytest.skip("pyarrow finds no time-zone database here, as under wine.")
+    return pa.table(columns)
+
+
 CONTAINERS = {
     "pandas": pd.DataFrame,
     "objects": lambda columns: pd.DataFrame(columns, dtype=object),
@@ -62,7 +72,7 @@ CONTAINERS = {
     "arrow-backed": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": _polars,
     "polars categories": lambda columns: _polars(columns).cast({"city": pl.Categorical}),
-    "pyarrow": pa.table,
+    "pyarrow": _pyarrow,
     "array": lambda columns: np.array(_rows(columns), dtype=object),
     "rows": _rows,
 }
