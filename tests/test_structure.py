@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+import skdnn
+
+ROOT = Path(skdnn.__file__).parents[1]
 CYTHON_IMPORT = re.compile(r"^\s*from (skdnn[\w.]*) c?import (\([^)]*\)|.*)", re.MULTILINE)
 UNRANKED = {"_version": float("inf"), "_config": -1, "": -2}  # the last is the package itself
 
@@ -51,7 +53,7 @@ def part_of(module):
 
 
 def ranks_in_the_guide():
-    guide = (ROOT / "docs" / "contributing.md").read_text("utf-8")
+    guide = (Path(__file__).parents[1] / "docs" / "contributing.md").read_text("utf-8")
     _, _, *rows = guide[guide.index("| In `skdnn/` |") :].split("\n\n")[0].splitlines()
     return {
         name: rank

@@ -74,7 +74,7 @@ def check_samples(
     check_shape(X.shape[1:], given_shape, reading.owner, name)
     if X.dtype.kind in "mM":
         raise ValueError(f"{name} holds dates or durations ({X.dtype}); convert them to numbers.")
-    if X.dtype.kind == "O" or X.dtype.itemsize > 8:
+    if X.dtype.char in "Og":  # long double is a type of its own even where it has 64 bits
         X = X.astype(np.float64)
     if issparse(X):
         X = canonical(X)
