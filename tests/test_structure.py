@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pytest
 
-import skdnn
-
-ROOT = Path(skdnn.__file__).parents[1]
+ROOT = Path(__file__).parents[1]
 CYTHON_IMPORT = re.compile(r"^\s*from (skdnn[\w.]*) c?import (\([^)]*\)|.*)", re.MULTILINE)
 UNRANKED = {"_version": float("inf"), "_config": -1, "": -2}  # the last is the package itself
 
@@ -20,6 +18,7 @@ def module_of(path):
 
 SOURCES = [x for x in (ROOT / "skdnn").rglob("*") if x.suffix in (".py", ".pyx", ".pxd", ".pxi")]
 MODULES = set(map(module_of, SOURCES))
+pytestmark = pytest.mark.skipif(not SOURCES, reason="needs the source")
 
 
 def imported_names(path):
@@ -53,7 +52,7 @@ def part_of(module):
 
 
 def ranks_in_the_guide():
-    guide = (Path(__file__).parents[1] / "docs" / "contributing.md").read_text("utf-8")
+    guide = (ROOT / "docs" / "contributing.md").read_text("utf-8")
     _, _, *rows = guide[guide.index("| In `skdnn/` |") :].split("\n\n")[0].splitlines()
     return {
         name: rank
