@@ -35,7 +35,10 @@ def arithmetic_limit(n_threads: int) -> float:
     """Float32 FLOP/s. The best of several, since a low reading would flatter every share of it."""
     from skdnn._engine.machine import multiply_add_rate
 
-    return max(multiply_add_rate(n_threads) for _ in range(5))
+    # A short-lived team can find all its threads on one core.
+    return max(
+        max(multiply_add_rate(n_threads), n_threads * multiply_add_rate(1)) for _ in range(5)
+    )
 
 
 def has_bfloat16() -> bool:
