@@ -23,9 +23,11 @@ cdef enum:
     COPYING_ROWS = 32  # fewer rows of A do not repay a copy of B
     SWAPPED_ROWS = 192  # they fit the scratch space between a packed B and a packed A
 
-cdef Py_ssize_t strip_lines[STRIP_DEPTH]
-for _line in range(STRIP_DEPTH):
-    strip_lines[_line] = _line * WIDE_STRIP * LANES
+
+# The part of B that the next strips read. It is fetched bit by bit while these are computed.
+cdef struct Lookahead:
+    const float* line
+    Py_ssize_t n_lines, length, stride
 
 
 cdef inline uint64_t find_nonzeros(
@@ -53,24 +55,47 @@ cdef Py_ssize_t percent_nonzero(
     return 100 * found // (count * n_sampled)
 
 
-cdef inline void multiply_strips(
-    const Product* product, const uint64_t* nonzeros, int width
+cdef inline Py_ssize_t stride_of_b(const Product* p) noexcept nogil:
+    return p.b_steps[p.depth > 1] - p.b_steps[0] if p.b_steps else p.b_stride
+
+
+cdef inline Lookahead look_at(
+    const Product* p, Py_ssize_t step, Py_ssize_t column, Py_ssize_t columns
 ) noexcept nogil:
-    """`width` is a constant."""
-    cdef Product p = product[0]
+    cdef Py_ssize_t depth = min(STRIP_DEPTH, p.depth - step)
+    columns = min(columns, p.columns - column)
+    if p.b_steps:
+        return Lookahead(p.b + p.b_steps[step] + column, depth, columns, stride_of_b(p))
+    return Lookahead(p.b + column * p.b_stride + step, columns, depth, p.b_stride)
+
+
+cdef inline void fetch_lines(Lookahead* ahead, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i, _
+    for _ in range(min(count, ahead.n_lines)):
+        for i from 0 <= i < ahead.length by CACHE_LINE:
+            prefetch_to_read(ahead.line + i)
+        ahead.line += ahead.stride
+    ahead.n_lines -= count
+
+
+cdef inline void multiply_strips(
+    Product p, const uint64_t* nonzeros, Lookahead ahead, int width
+) noexcept nogil:
+    """A is packed, B's rows are `b_stride` apart, and `width` is a constant."""
     cdef vec sums[WIDE_STRIP]
     cdef vec left
-    cdef const float* a
     cdef const float* b
     cdef uint64_t steps
-    cdef Py_ssize_t row, j
+    cdef Py_ssize_t row, j, lines_per_row = <int>(ahead.n_lines + p.rows - 1) // <int>p.rows
     for row in range(p.rows):
-        a, steps = p.a + p.a_rows[row], nonzeros[row]
+        fetch_lines(&ahead, lines_per_row)
+        steps = nonzeros[row]
         b = <const float*>p.c if p.accumulate else p.bias
         for j in range(width):
             sums[j] = load(b + j * LANES) if b else splat(0)
         while steps:
-            left, b = splat(a[p.a_steps[lowest_bit(steps)]]), p.b + p.b_steps[lowest_bit(steps)]
+            left = splat(p.a[lowest_bit(steps)])
+            b = in_register(p.b + lowest_bit(steps) * p.b_stride)
             for j in range(width):
                 sums[j] = multiply_add(left, load(b + j * LANES), sums[j])
             steps &= steps - 1
@@ -81,52 +106,73 @@ cdef inline void multiply_strips(
                     load(p.gate + row * p.c_stride + j * LANES), splat(0), left, splat(0)
                 )
             store(p.c + j * LANES, left)
+        p.a += PACKED_STRIDE
         p.c += p.c_stride
 
 
 cdef inline void pack_and_multiply_strips(
-    Product* p, const uint64_t* nonzeros, int width
+    Product p, const uint64_t* nonzeros, Lookahead ahead, int width
 ) noexcept nogil:
     cdef Py_ssize_t k, j
+    p.a += p.a_steps[0]
     if not p.b_steps:
-        transpose(p.b, p.b_stride, p.columns, p.depth, p.scratch, WIDE_STRIP * LANES)
-        p.b, p.b_steps = p.scratch, strip_lines
+        transpose(p.b, p.b_stride, p.columns, p.depth, p.scratch, width * LANES)
+        p.b, p.b_stride = p.scratch, width * LANES
     elif p.rows >= COPYING_ROWS and p.c_stride > 3 * WIDE_STRIP * LANES:
         for k in range(p.depth):
-            for j from 0 <= j < width * LANES by LANES:
-                store(p.scratch + strip_lines[k] + j, load(p.b + p.b_steps[k] + j))
-        p.b, p.b_steps = p.scratch, strip_lines
-    multiply_strips(p, nonzeros, width)
+            for j in range(width):
+                store(p.scratch + (k * width + j) * LANES, load(p.b + p.b_steps[k] + j * LANES))
+        p.b, p.b_stride = p.scratch, width * LANES
+    else:
+        p.b, p.b_stride = p.b + p.b_steps[0], stride_of_b(&p)
+    multiply_strips(p, nonzeros, ahead, width)
+
+
+cdef inline void pack_a(Product* p) noexcept nogil:
+    cdef float* packed = p.scratch + PACKED_SIZE * PACKED_STRIDE
+    cdef const float* a = p.a
+    cdef const Py_ssize_t* steps = p.a_steps
+    cdef Py_ssize_t depth = p.depth, row, k
+    if p.a_transposed:
+        transpose(
+            a + p.a_rows[0] + steps[0], steps[depth > 1] - steps[0], depth, p.rows, packed,
+            PACKED_STRIDE,
+        )
+    else:
+        for row in range(p.rows):
+            a = p.a + p.a_rows[row]
+            for k from 0 <= k < depth by LANES:
+                store(packed + row * PACKED_STRIDE + k, load(a + steps[k]))
+    p.a, p.a_rows, p.a_steps = packed, packed_lines, neighbours
 
 
 cdef void multiply_block_skipping(Product* p) noexcept nogil:
     """At most PACKED_SIZE rows and steps."""
     cdef uint64_t nonzeros[6][PACKED_SIZE]  # [part of the depth][row]
-    cdef float* packed_a = p.scratch + PACKED_SIZE * PACKED_STRIDE
     cdef Py_ssize_t left = count_vectors(p.columns), first = 0, width, row, step
     cdef Product columns, part
-    if p.a_transposed:
-        transpose(
-            p.a + p.a_rows[0] + p.a_steps[0], p.a_steps[p.depth > 1] - p.a_steps[0], p.depth,
-            p.rows, packed_a, PACKED_STRIDE,
-        )
-        p.a, p.a_rows, p.a_steps = packed_a, packed_lines, neighbours
+    cdef Lookahead ahead
+    pack_a(p)
     for row in range(p.rows):
         for step from 0 <= step < p.depth by STRIP_DEPTH:
             nonzeros[step // STRIP_DEPTH][row] = find_nonzeros(
-                p.a + p.a_rows[row], p.a_steps + step, min(STRIP_DEPTH, p.depth - step)
+                p.a + row * PACKED_STRIDE, neighbours + step, min(STRIP_DEPTH, p.depth - step)
             )
     while left >= NARROW_STRIP:
         # Two narrow strips cover 16 vectors, where a wide one would leave four.
         width = NARROW_STRIP if left < WIDE_STRIP or 16 <= left < 20 else WIDE_STRIP
         columns = columns_of(p, first, width * LANES)
-        left, first = left - width, first + width * LANES
         for step from 0 <= step < p.depth by STRIP_DEPTH:
             part = steps_of(&columns, step, STRIP_DEPTH)
-            if width == NARROW_STRIP:
-                pack_and_multiply_strips(&part, nonzeros[step // STRIP_DEPTH], NARROW_STRIP)
+            if step + STRIP_DEPTH < p.depth:
+                ahead = look_at(p, step + STRIP_DEPTH, first, width * LANES)
             else:
-                pack_and_multiply_strips(&part, nonzeros[step // STRIP_DEPTH], WIDE_STRIP)
+                ahead = look_at(p, 0, first + width * LANES, width * LANES)
+            if width == NARROW_STRIP:
+                pack_and_multiply_strips(part, nonzeros[step // STRIP_DEPTH], ahead, NARROW_STRIP)
+            else:
+                pack_and_multiply_strips(part, nonzeros[step // STRIP_DEPTH], ahead, WIDE_STRIP)
+        left, first = left - width, first + width * LANES
     for first from first <= first < p.columns by WIDEST_TILE * LANES:
         columns = columns_of(p, first, WIDEST_TILE * LANES)
         multiply_in_float32(&columns)

@@ -26,12 +26,17 @@
 #define VECTOR_REGISTERS 16
 #endif
 
+#define CACHE_LINE 16 /* floats */
+
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef uint32_t bitvec __attribute__((vector_size(4 * LANES)));
 typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(4)));
 
 HELPER vec load(const float *p) { return *(const unaligned_vec *)p; }
 HELPER void store(float *p, vec x) { *(unaligned_vec *)p = x; }
+HELPER void prefetch_to_read(const float *p) { __builtin_prefetch(p, 0, 2); }
+/* Keeps the compiler from folding an index into each load, which x86-64 runs more slowly. */
+HELPER const float *in_register(const float *p) { __asm__("" : "+r"(p)); return p; }
 HELPER void prefetch_to_write(const float *p) { __builtin_prefetch(p, 1); }
 HELPER vec splat(float x) { return x - (vec){0}; }
 HELPER bitvec to_bits(vec x) { return (bitvec)x; }

@@ -4,6 +4,7 @@
 cdef extern from "vector.h" nogil:
     enum:
         LANES
+        CACHE_LINE
         HAS_BFLOAT16  # whether the pairs below are compiled; the processor may still lack them
 
     ctypedef float vec
@@ -11,6 +12,8 @@ cdef extern from "vector.h" nogil:
 
     vec load(const float* address)
     void store(float* address, vec x)
+    void prefetch_to_read(const float*)
+    const float* in_register(const float*)
     void prefetch_to_write(const float* address)
     vec splat(float x)
     unsigned int nonzero_lanes(vec x)  # a bit for each
