@@ -23,13 +23,13 @@ from skdnn._engine.layers import (
     reader,
     resampler,
     sparse,
-    winograd,
 )
 from skdnn._engine.memory import Parameter, Tensor
 from skdnn._graph import nodes
 from skdnn._graph.activations import ACTIVATIONS
 from skdnn._graph.graph import INPUT, OUTPUT
 from skdnn._graph.shapes import Shape
+from skdnn._plan.algorithms import choose_winograd
 from skdnn._plan.fusion import Fusion
 from skdnn._plan.masking import Mask
 from skdnn._plan.model import Model, Slot
@@ -43,19 +43,6 @@ def _suits_muon(node: nodes.Node, slot: Slot) -> bool:
     is_hidden = bool(node.inputs) and node.name != in_network(0, OUTPUT)
     side = min(slot.rows, slot.columns)
     return slot.array.role == "coefs" and is_hidden and 1 < side <= LONGEST_WHITENED_SIDE
-
-
-def uses_winograd(node: nodes.Convolution) -> bool:
-    """Whether the products that it saves outweigh its transforms."""
-    (height, width), (lines, length) = node.window, node.output.plane
-    if width not in (3, 4, 5) or (node.strides, node.dilation) != ((1, 1), (1, 1)):
-        return False
-    tiles = -(-length // (7 - width))
-    return (
-        6 * tiles <= 0.75 * width * length
-        and height * min(node.input.channels, node.units) >= 48
-        and tiles * lines >= 8
-    )
 
 
 class Lowering:
@@ -100,8 +87,8 @@ class Lowering:
                 return [kind(x, y, weights, bias, rectifies, node.name in self.fusion.gating)]
             case nodes.Convolution(window=window, padding=padding):
                 weights, bias = parameters
-                if uses_winograd(node) and x not in self.unpadded:
-                    return [winograd.WinogradConvolution(x, y, weights, bias, window, padding)]
+                if x not in self.unpadded and (minimal := choose_winograd(node)):
+                    return [minimal(x, y, weights, bias, window, padding)]
                 geometry = window, node.strides, node.dilation, padding
                 return [convolution.Convolution(x, y, weights, bias, *geometry)]
             case nodes.Pooling(reduction=name, window=window, strides=strides):

@@ -53,4 +53,5 @@ def _count_block_rows(layers: Sequence[Layer], capacity: Capacity) -> int:
     weights = sum(parameter.size for layer in layers for parameter in layer.parameters)
     largest = max(layer.output.size for layer in layers)
     parts = capacity.shards if capacity.training else capacity.threads
-    return max(1, min(max(BLOCK_FLOATS, weights) // largest, -(-capacity.rows // parts)))
+    wanted = max(max(BLOCK_FLOATS, weights) // largest, *(layer.least_rows for layer in layers))
+    return max(1, min(wanted, -(-capacity.rows // parts)))

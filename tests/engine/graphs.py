@@ -105,9 +105,11 @@ class Author(random.Random):
         size, strides = self.extent(shape, 1, 2, 3), self.extent(shape, 1, 1, 2, 3)
         return [Pool(kind, size, strides=strides, padding=tuple(map(self.randrange, size)))]
 
-    def winograd(self, shape):
+    def winograd(self, shape, in_squares=False):
         """Two convolutions, the second with enough channels for the transforms to pay."""
         filters, width = 48 if len(shape) == 2 else 17, self.one_of(3, 4, 5)
+        if in_squares:
+            filters, width = 25, 3
         padding = self.one_of("same", "same", "causal" if len(shape) == 2 else "valid", 5)
         wide = Conv(filters, (3, width)[3 - len(shape) :], padding=padding)
         body = [wide, *self.one_of([], self.activation(shape))]
@@ -168,6 +170,10 @@ def random_case(seed):
         if author.random() < 0.15:
             shape = (32, one_of(3, 48)) if kind == "signal" else (4, 12, one_of(3, 17))
             start, n_rows = author.winograd(shape), 7
+            start = start if shape_after(start, shape) else []
+        elif kind != "signal" and seed % 7 == 3:
+            shape = (7, 12, one_of(3, 25))
+            start, n_rows = author.winograd(shape, in_squares=True), 7
             start = start if shape_after(start, shape) else []
         if author.random() < 0.25:
             options |= {"random_shift": one_of(0, 2), "random_flip": one_of(False, True)}

@@ -24,9 +24,27 @@ def test_winograd_on_images(kernel, padding):
     # Four widths leave every remainder of a tile.
     for width in range(27, 31):
         options = {"kernel_size": kernel, "padding": padding, "pooling": None}
-        model = random_model((9, width, 1), filters=(33, 35), **options)
+        model = random_model((9, width, 1), filters=(33, 35 if kernel == (2, 3) else 19), **options)
         assert "WinogradConvolution" in plan_of(model)
         check(model, 2)
+
+
+@pytest.mark.parametrize("padding", ["same", "valid"])
+@pytest.mark.parametrize("kernel", [3, 4, 5])
+def test_winograd_in_squares(kernel, padding):
+    # These leave every remainder of a square, down and across.
+    for sides in [(19, 22), (20, 21), (21, 20), (22, 19)]:
+        options = {"kernel_size": kernel, "padding": padding, "pooling": None, "head": "gap"}
+        model = random_model((*sides, 1), filters=(33, 35), **options)
+        assert "SquareWinogradConvolution" in plan_of(model)
+        check(model, 3)
+
+
+@pytest.mark.parametrize(("sides", "n_rows"), [((38, 35), 2), ((12, 11), 19)])
+def test_squares_go_through_in_groups_and_channels_in_pieces(sides, n_rows):
+    model = random_model((*sides, 1), filters=(67, 131), pooling=None, head="gap")
+    assert "SquareWinogradConvolution" in plan_of(model)
+    check(model, n_rows)
 
 
 @pytest.mark.parametrize("width", [3, 4, 5])
@@ -41,9 +59,12 @@ def test_winograd_on_signals(width):
     [{"activation": "relu"}, {"activation": "sigmoid"}, {"batch_norm": True, "pooling": "l2"}],
     ids=str,
 )
-def test_winograd_in_a_stack_with_many_rows(options):
-    model = random_model((4, 16, 3), filters=(37,), convs_per_stage=3, **options)
-    assert plan_of(model).count("WinogradConvolution") == 2
+@pytest.mark.parametrize(
+    ("filters", "layer"), [(21, "WinogradConvolution"), (37, "SquareWinogradConvolution")]
+)
+def test_winograd_in_a_stack_with_many_rows(options, filters, layer):
+    model = random_model((4, 16, 3), filters=(filters,), convs_per_stage=3, **options)
+    assert plan_of(model).count(layer) == 2
     check(model, 37, weighted=True)
 
 

@@ -97,7 +97,7 @@ def test_the_graphs_have_a_little_of_everything():
     wanted = [
         *("WinogradConvolution", "NarrowDense", "SparseDense", "SparseReader", "Maxout", "Border"),
         *("Dropout", "RandomRectifier", "PReLU", "Resampler", "PeriodicEmbedding", "Fork"),
-        *("PiecewiseEmbedding", "Gains"),
+        *("PiecewiseEmbedding", "Gains", "SquareWinogradConvolution"),
         *("an empty path", "one input twice", "nested", "past its reach", "causal"),
         *("padded max", "padded average", "padded sum", "padded l2"),
     ]

@@ -43,7 +43,9 @@ NETWORKS = {
     "piecewise": ((53,), (401,), "relu", NOISY | PIECEWISE, 67),
     "sparse": ((1009,), (203, 33), "relu", NOISY, 67),
     "images": ((12, 16, 3), (33,), "prelu", NOISY | AUGMENTED | {"filters": (35, 33)}, 43),
-    "winograd": ((6, 16, 1), (), "relu", {"filters": (35,), "convs_per_stage": 2}, 43),
+    "winograd": ((6, 16, 1), (), "relu", {"filters": (23,), "convs_per_stage": 2}, 43),
+    "squares": ((11, 16, 1), (), "relu", {"filters": (35,), "convs_per_stage": 2}, 43),
+    "strides": ((13, 16, 1), (), "relu", {"filters": (35, 33), "strides": 2}, 43),
     "signals": ((97, 2), (), "gelu", NOISY | {"filters": (65, 67), "pooling": "l2"}, 43),
 }
 

@@ -46,7 +46,7 @@ cdef void multiply_in_bfloat16(const Product* p) noexcept nogil:
     """A product of at most PACKED_SIZE columns and steps."""
     cdef float* packed_b = p.scratch
     cdef float* packed_a = p.scratch + PACKED_SIZE * PACKED_STRIDE
-    cdef Product part = p[0]
+    cdef Product part = p[0], panel
     cdef Py_ssize_t row, i
     part.depth = count_pairs(p.depth)
     part.a, part.b, part.b_steps = packed_a, packed_b, packed_lines
@@ -72,4 +72,6 @@ cdef void multiply_in_bfloat16(const Product* p) noexcept nogil:
                 pair_along(
                     p.a + p.a_rows[row + i], p.a_steps, p.depth, packed_a + i * PACKED_STRIDE
                 )
-        multiply_panels(&part)
+        for i from 0 <= i < p.columns by WIDEST_TILE * LANES:
+            panel = columns_of(&part, i, WIDEST_TILE * LANES)
+            panels[count_vectors(panel.columns) - 1](&panel, 0)

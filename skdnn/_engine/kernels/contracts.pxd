@@ -69,19 +69,36 @@ cdef struct Product:
     # bfloat16 needs `a_steps` (or `a_rows`, if `a_transposed`) to run in sixteens of neighbours.
     bint bfloat16
     bint a_transposed
-    # Skipping zeros needs `a_steps` to run in whole vectors of neighbours. If `a_transposed`, it
-    # needs two plain matrices, and a C that is only written.
+    # Skipping zeros needs `a_steps` to run in whole vectors of neighbours, and even `b_steps`. If
+    # `a_transposed`, it needs two plain matrices, and a C that is only written.
     bint may_skip
     float* scratch  # PRODUCT_SCRATCH floats
 
 
-# How lines of pixels map to and from Winograd's points. Tile t covers `span` pixels from
-# t * hop - margin. Points are laid out [point][line][tile][stride].
-cdef struct Tiling:
-    Py_ssize_t lines, width, stride
-    Py_ssize_t tiles, span, hop, margin
-    Py_ssize_t point_stride
+# A transform of up to six pixels in a line to Winograd's points: 0, a, -a, b, -b and infinity.
+# Kernels count on the symmetry: from a to -a, only the shares of the odd pixels change sign.
+cdef struct Transform:
+    Py_ssize_t span, hop  # tile t covers `span` pixels from t * hop, less a margin
     float matrix[WINOGRAD_POINTS][WINOGRAD_POINTS]  # [pixel][point]
+
+
+# Lines of pixels, whose points are laid out [point][line][tile][stride].
+cdef struct Tiling:
+    Transform transform
+    Py_ssize_t lines, width, stride
+    Py_ssize_t tiles, margin
+    Py_ssize_t point_stride
+
+
+# Images cut into squares, which are numbered through one image and on into the next. The points of
+# `count` squares from `first` are laid out [point down][point across][square][size].
+cdef struct Squares:
+    Transform transform
+    Py_ssize_t height, width, stride
+    Py_ssize_t down, across, top, left  # the squares of an image, and their margins
+    Py_ssize_t first, count
+    Py_ssize_t size  # of each pixel's `stride` floats, those that are transformed
+    Py_ssize_t point_stride
 
 
 cdef struct Windows:
@@ -174,6 +191,10 @@ cdef struct Kernels:
     # winograd.pxi
     void (*to_points)(const Tiling*, const float*, float*) noexcept nogil
     void (*from_points)(const Tiling*, const float*, const float*, float*) noexcept nogil
+    void (*squares_to_points)(const Squares*, const float*, float*) noexcept nogil
+    void (*squares_from_points)(
+        const Squares*, const float*, const float*, float*, bint
+    ) noexcept nogil
     # activations.pxi
     void (*activate)(ActivationKind, float, float*, float*, Py_ssize_t) noexcept nogil
     void (*prelu_forward)(
@@ -208,7 +229,7 @@ cdef struct Kernels:
     void (*embed_forward)(const Waves*, const float*, float*) noexcept nogil
     void (*embed_backward)(const Waves*, const float*, const float*, const Waves*) noexcept nogil
     # piecewise.pxi
-    void (*locate_in_bins)(const Bins*, const float*, float*) noexcept nogil
+    void (*locate_in_bins)(const Bins*, float*, Py_ssize_t) noexcept nogil
     void (*sum_increments)(const Bins*, const float*, float*) noexcept nogil
     void (*spread_to_increments)(const Bins*, const float*, float*) noexcept nogil
     void (*interpolate)(const Bins*, const float*, const float*, float*) noexcept nogil

@@ -3,17 +3,26 @@
 from skdnn._engine.kernels.contracts cimport PIECEWISE_FEATURES, Bins
 
 
-cdef void locate_in_bins(const Bins* bins, const float* x, float* positions) noexcept nogil:
-    """Adding up the share of each bin that a value has passed needs no search and no branch."""
-    cdef Py_ssize_t column, bin, i
-    cdef vec value, share, position
+cdef void locate_in_bins(const Bins* bins, float* rows, Py_ssize_t count) noexcept nogil:
+    """Replace each value by its position.
+
+    Adding up the share of each bin that a value has passed needs no search and no branch.
+    """
+    cdef Py_ssize_t stride = bins.stride, column, row, i, j
+    cdef vec values[4]  # rows side by side share their loads
+    cdef vec positions[4]
+    cdef vec share
     for column from 0 <= column < bins.n_columns by LANES:
-        value, position = load(x + column), splat(0)
-        for bin in range(bins.n_bins):
-            i = bin * bins.stride + column
-            share = (value - load(bins.starts + i)) * load(bins.inverse_widths + i)
-            position += minimum(maximum(share, splat(0)), splat(1))  # NaN counts as zero
-        store(positions + column, position)
+        for row in range(0, count, 4):
+            for j in range(4):
+                values[j] = load(rows + min(row + j, count - 1) * stride + column)
+                positions[j] = splat(0)
+            for i from column <= i < bins.n_bins * stride by stride:
+                for j in range(4):
+                    share = (values[j] - load(bins.starts + i)) * load(bins.inverse_widths + i)
+                    positions[j] += minimum(maximum(share, splat(0)), splat(1))  # NaN adds zero
+            for j in range(4):
+                store(rows + min(row + j, count - 1) * stride + column, positions[j])
 
 
 cdef void sum_increments(const Bins* bins, const float* increments, float* knots) noexcept nogil:

@@ -175,7 +175,7 @@ cdef void multiply_block_skipping(Product* p) noexcept nogil:
         left, first = left - width, first + width * LANES
     for first from first <= first < p.columns by WIDEST_TILE * LANES:
         columns = columns_of(p, first, WIDEST_TILE * LANES)
-        multiply_in_float32(&columns)
+        multiply_in_float32(&columns, 0)
 
 
 cdef void multiply_skipping(const Product* p) noexcept nogil:

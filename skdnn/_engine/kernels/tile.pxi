@@ -13,9 +13,9 @@ cdef extern from *:
 
 
 cdef inline void multiply_tile(
-    const Product* p, Py_ssize_t row, int height, int width, bint paired
+    const Product* p, Py_ssize_t row, int height, int width, bint paired, Py_ssize_t ahead
 ) noexcept nogil:
-    """Compute `height` rows of C, which is `width` vectors wide. The last three are constants."""
+    """Compute `height` rows of C, `width` vectors wide. These and `paired` are constants."""
     cdef vec sums[TILE_HEIGHT][WIDEST_TILE]
     cdef vec right[WIDEST_TILE]
     cdef vec left
@@ -42,6 +42,8 @@ cdef inline void multiply_tile(
     for k in range(-p.depth, 0):
         for j in range(width):
             right[j] = load(p.b + b_steps[k] + j * LANES)
+        if ahead:
+            prefetch_to_read(p.b + b_steps[k] + ahead)
         for i in range(height):
             left = splat(a[i][a_steps[k]])
             for j in range(width):
@@ -64,49 +66,58 @@ cdef inline void multiply_tile(
             store(c + i * stride + j * LANES, sums[i][j])
 
 
-cdef inline void multiply_panel(const Product* p, int width, bint paired) noexcept nogil:
+cdef inline void multiply_panel(
+    const Product* p, Py_ssize_t next_panel, int width, bint paired
+) noexcept nogil:
+    """Unless `next_panel` is zero, the first tiles fetch the panel of B that lies so far on."""
     cdef int height = WIDEST_TILE_HEIGHT if width == WIDEST_TILE else TILE_HEIGHT
-    cdef Py_ssize_t row = 0
+    cdef Py_ssize_t row = 0, ahead = next_panel
+    if width == WIDEST_TILE and ahead:
+        while row + height <= p.rows and ahead < next_panel + width * LANES:
+            multiply_tile(p, row, height, width, paired, ahead)
+            row, ahead = row + height, ahead + CACHE_LINE
     while row + height <= p.rows:
-        multiply_tile(p, row, height, width, paired)
+        multiply_tile(p, row, height, width, paired, 0)
         row += height
     while row + 4 <= p.rows:
-        multiply_tile(p, row, 4, width, paired)
+        multiply_tile(p, row, 4, width, paired, 0)
         row += 4
     while row + 2 <= p.rows:
-        multiply_tile(p, row, 2, width, paired)
+        multiply_tile(p, row, 2, width, paired, 0)
         row += 2
     if row < p.rows:
-        multiply_tile(p, row, 1, width, paired)
+        multiply_tile(p, row, 1, width, paired, 0)
 
 
-cdef inline void multiply_either_panel(const Product* p, int width) noexcept nogil:
+cdef inline void multiply_either_panel(
+    const Product* p, Py_ssize_t next_panel, int width
+) noexcept nogil:
     if width > WIDEST_TILE:
         return
     if HAS_BFLOAT16 and p.bfloat16:
-        multiply_panel(p, width, True)
+        multiply_panel(p, 0, width, True)
     else:
-        multiply_panel(p, width, False)
+        multiply_panel(p, next_panel, width, False)
 
 
 # Each width is a function of its own. In one large function, GCC spills the tiles' pointers.
-cdef void multiply_one_vector(const Product* p) noexcept nogil:
-    multiply_either_panel(p, 1)
+cdef void multiply_one_vector(const Product* p, Py_ssize_t next_panel) noexcept nogil:
+    multiply_either_panel(p, next_panel, 1)
 
 
-cdef void multiply_two_vectors(const Product* p) noexcept nogil:
-    multiply_either_panel(p, 2)
+cdef void multiply_two_vectors(const Product* p, Py_ssize_t next_panel) noexcept nogil:
+    multiply_either_panel(p, next_panel, 2)
 
 
-cdef void multiply_three_vectors(const Product* p) noexcept nogil:
-    multiply_either_panel(p, 3)
+cdef void multiply_three_vectors(const Product* p, Py_ssize_t next_panel) noexcept nogil:
+    multiply_either_panel(p, next_panel, 3)
 
 
-cdef void multiply_four_vectors(const Product* p) noexcept nogil:
-    multiply_either_panel(p, 4)
+cdef void multiply_four_vectors(const Product* p, Py_ssize_t next_panel) noexcept nogil:
+    multiply_either_panel(p, next_panel, 4)
 
 
-ctypedef void (*Panel)(const Product*) noexcept nogil
+ctypedef void (*Panel)(const Product*, Py_ssize_t) noexcept nogil
 cdef Panel panels[4]
 panels[0], panels[1] = multiply_one_vector, multiply_two_vectors
 panels[2], panels[3] = multiply_three_vectors, multiply_four_vectors
@@ -145,15 +156,6 @@ cdef inline Product steps_of(const Product* p, Py_ssize_t first, Py_ssize_t coun
     return part
 
 
-cdef void multiply_panels(const Product* p) noexcept nogil:
-    """With `bfloat16`, the operands must already be packed as pairs."""
-    cdef Py_ssize_t column
-    cdef Product panel
-    for column from 0 <= column < p.columns by WIDEST_TILE * LANES:
-        panel = columns_of(p, column, WIDEST_TILE * LANES)
-        panels[count_vectors(panel.columns) - 1](&panel)
-
-
 # Operands that must be rearranged are packed into the scratch space, in lines of one stride.
 cdef enum:
     PACKED_SIZE = 256
@@ -168,16 +170,16 @@ for _line in range(PACKED_SIZE):
     panel_lines[_line] = _line * WIDEST_TILE * LANES
 
 
-cdef void multiply_in_float32(Product* p) noexcept nogil:
+cdef void multiply_in_float32(Product* p, Py_ssize_t next_panel) noexcept nogil:
     """One panel, of at most PACKED_SIZE steps. Every tile reads all of its B."""
     cdef Py_ssize_t k, j
     if not p.b_steps:
         transpose(p.b, p.b_stride, p.columns, p.depth, p.scratch, WIDEST_TILE * LANES)
-        p.b, p.b_steps = p.scratch, panel_lines
+        p.b, p.b_steps, next_panel = p.scratch, panel_lines, 0
     elif p.rows >= 96 and p.depth > 128 and p.c_stride > 128 and LANES < 16:
         # Rows that straddle the cache's lines would fill it twice over.
         for k in range(p.depth):
             for j from 0 <= j < p.columns by LANES:
                 store(p.scratch + panel_lines[k] + j, load(p.b + p.b_steps[k] + j))
-        p.b, p.b_steps = p.scratch, panel_lines
-    multiply_panels(p)
+        p.b, p.b_steps, next_panel = p.scratch, panel_lines, 0
+    panels[count_vectors(p.columns) - 1](p, next_panel)

@@ -12,8 +12,8 @@ cdef extern from "vector.h" nogil:
 
     vec load(const float* address)
     void store(float* address, vec x)
-    void prefetch_to_read(const float*)
-    const float* in_register(const float*)
+    void prefetch_to_read(const float* address)  # into the second cache
+    const float* in_register(const float* address)
     void prefetch_to_write(const float* address)
     vec splat(float x)
     unsigned int nonzero_lanes(vec x)  # a bit for each

@@ -19,6 +19,7 @@ cdef class Layer:
     cdef readonly bint spares_input  # can go backward when its input has no gradients
     cdef readonly bint follows_barrier  # needs the layer before it done for the whole chunk
     cdef readonly bint prepares  # derives something from its weights before each step
+    cdef readonly Py_ssize_t least_rows  # that it should get at a time, for speed
     cdef readonly Py_ssize_t number  # its place in the network
     cdef readonly Py_ssize_t noise_number  # the same, counting each ReLU that ends a normalisation
     cdef bint ends_in_relu

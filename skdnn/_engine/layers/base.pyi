@@ -12,6 +12,7 @@ class Layer:
     spares_input: Final[bool]
     follows_barrier: Final[bool]
     prepares: Final[bool]
+    least_rows: Final[int]
     number: Final[int]
     noise_number: Final[int]
     runs_backward: Final[bool]

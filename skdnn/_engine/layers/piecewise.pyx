@@ -59,12 +59,13 @@ cdef class PiecewiseEmbedding(Layer):
         cdef const float* x = self.input.values.of(block)
         cdef float* y = self.output.values.of(block)
         cdef float* positions = self.positions.of(block)
-        cdef Py_ssize_t i, _
+        cdef Py_ssize_t row, i, _
+        for row in range(block.count):
+            for i in range(self.bins.n_columns):
+                positions[row * self.bins.stride + i] = x[row * self.input.stride + self.columns[i]]
+        self.kernels.locate_in_bins(&self.bins, positions, block.count)
         for _ in range(block.count):
             memcpy(y, x, self.input.channels * sizeof(float))
-            for i in range(self.bins.n_columns):
-                positions[i] = x[self.columns[i]]
-            self.kernels.locate_in_bins(&self.bins, positions, positions)
             self.kernels.interpolate(
                 &self.bins, positions, &self.knots[0, 0], y + self.input.channels
             )

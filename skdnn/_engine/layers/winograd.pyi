@@ -1,10 +1,5 @@
-import numpy as np
-
 from skdnn._engine.layers.base import Layer
 from skdnn._engine.memory import Parameter, Tensor
-
-def evaluation(n_terms: int) -> np.ndarray: ...
-def interpolation() -> np.ndarray: ...
 
 class WinogradConvolution(Layer):
     def __init__(

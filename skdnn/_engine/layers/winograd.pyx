@@ -1,51 +1,17 @@
-"""Convolution by Winograd's minimal filtering along each line (Lavin and Gray 2016).
+"""Convolution by Winograd's transforms along each line.
 
-A tile of 7 - k outputs of a kernel k wide takes six products, at six points, where the direct
-algorithm takes k·(7 - k). Each point is then an ordinary correlation down the image. The backward
-pass runs the adjoint of each step.
+Each of the six points is then an ordinary correlation down the image.
 """
-
-import functools
-
-import numpy as np
 
 from libc.string cimport memset
 
 from skdnn._engine.kernels.contracts cimport WINOGRAD_POINTS, Tiling
 from skdnn._engine.layers.base cimport Layer
 from skdnn._engine.layers.correlation cimport Correlation
+from skdnn._engine.layers.transforms cimport input_transform, output_transform, weight_transform
 from skdnn._engine.memory cimport Block, Buffer, Capacity, Parameter, Tensor
 
 from skdnn._engine.memory import zeros
-
-
-@functools.cache
-def evaluation(n_terms):
-    """[term][point]: takes a polynomial to its values at five points and at infinity."""
-    # Points of this size lose about half the digits that the usual ±1 and ±2 do.
-    points = np.array([0, 0.5**0.5, -0.5**0.5, 2**0.5, -2**0.5])
-    matrix = np.zeros((WINOGRAD_POINTS, WINOGRAD_POINTS))
-    matrix[:n_terms, :5] = points ** np.arange(n_terms)[:, None]
-    matrix[n_terms - 1, 5] = 1
-    return matrix
-
-
-@functools.cache
-def interpolation():
-    return np.linalg.inv(evaluation(WINOGRAD_POINTS)).T
-
-
-cdef Tiling tiling(
-    const double[:, :] matrix, lines, width, stride, tiles, span, hop, margin
-) except *:
-    cdef Tiling result
-    cdef int pixel, point
-    result.lines, result.width, result.stride = lines, width, stride
-    result.tiles, result.span, result.hop, result.margin = tiles, span, hop, margin
-    for pixel in range(WINOGRAD_POINTS):
-        for point in range(WINOGRAD_POINTS):
-            result.matrix[pixel][point] = matrix[pixel, point]
-    return result
 
 
 cdef class WinogradConvolution(Layer):
@@ -70,15 +36,15 @@ cdef class WinogradConvolution(Layer):
         hop = WINOGRAD_POINTS + 1 - width
         tiles = (y.width + hop - 1) // hop
         tap_size = x.channels * y.stride
-        self.input_tiling = tiling(
-            interpolation(), x.height, x.width, x.stride, tiles, WINOGRAD_POINTS, hop,
-            self.padding[1][0],
+        self.input_tiling = Tiling(
+            input_transform(width), x.height, x.width, x.stride, tiles, self.padding[1][0], 0
         )
-        self.output_tiling = tiling(
-            evaluation(hop), y.height, y.width, y.stride, tiles, hop, hop, 0
+        self.output_tiling = Tiling(
+            output_transform(width), y.height, y.width, y.stride, tiles, 0, 0
         )
-        self.weight_tiling = tiling(evaluation(width), height, width, tap_size, 1, width, width, 0)
-        self.weight_tiling.point_stride = height * tap_size
+        self.weight_tiling = Tiling(
+            weight_transform(width), height, width, tap_size, 1, 0, height * tap_size
+        )
 
         x_plane = Tensor((x.height, tiles, x.channels), x.stride)
         y_plane = Tensor((y.height, tiles, y.channels), y.stride)
