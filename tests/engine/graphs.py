@@ -171,8 +171,8 @@ def random_case(seed):
             shape = (32, one_of(3, 48)) if kind == "signal" else (4, 12, one_of(3, 17))
             start, n_rows = author.winograd(shape), 7
             start = start if shape_after(start, shape) else []
-        elif kind != "signal" and seed % 7 == 3:
-            shape = (7, 12, one_of(3, 25))
+        elif kind != "signal" and seed % 6 == 3:
+            shape = (10, 14, one_of(3, 25))
             start, n_rows = author.winograd(shape, in_squares=True), 7
             start = start if shape_after(start, shape) else []
         if author.random() < 0.25:

@@ -18,7 +18,7 @@ cdef extern from *:
     int count_bits "__builtin_popcountll"(uint64_t) noexcept nogil
 
 cdef enum:
-    MOST_NONZERO_PERCENT = 60
+    MOST_NONZERO_PERCENT = 65
     SAMPLED_LINES = 4
     COPYING_ROWS = 32  # fewer rows of A do not repay a copy of B
     SWAPPED_ROWS = 192  # they fit the scratch space between a packed B and a packed A
