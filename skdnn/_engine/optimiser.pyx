@@ -8,6 +8,7 @@ from libc.string cimport memcpy
 
 from skdnn._engine.kernels.contracts cimport SolverKind
 from skdnn._engine.layers.base cimport Layer, tuple_item
+from skdnn._engine.system cimport claim
 from skdnn._engine.whitener cimport Whitener
 
 from skdnn._engine.memory import zeros
@@ -144,6 +145,8 @@ cdef class Optimiser:
                     &self.summed[place], size,
                 )
             else:
+                if self.network.capacity.threads > 1:
+                    claim(&parameter.values[start], size)
                 penalty = self.kernels.update(
                     &rule, &parameter.values[start], gradients, &self.first_moments[place],
                     &self.second_moments[place], size,

@@ -13,6 +13,11 @@ static inline long long counter_read(Counter *c) { return atomic_load(&c->value)
 static inline void counter_write(Counter *c, long long n) { atomic_store(&c->value, n); }
 static inline long long counter_add(Counter *c, long long n) { return atomic_fetch_add(&c->value, n); }
 static inline void prefetch(const void *address) { __builtin_prefetch(address); }
+/* Takes back memory that other cores have read. Each line's first store waits for them, and only
+   stores that stand close together wait at once. On AMD a prefetch does not help. */
+static inline void claim(volatile float *values, intptr_t size) {
+    for (intptr_t i = 0; i < size; i += 16) values[i] = values[i];
+}
 
 #if defined(__x86_64__)
 #include <cpuid.h>

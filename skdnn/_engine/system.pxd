@@ -9,6 +9,7 @@ cdef extern from "system.h" nogil:
     void counter_write(Counter* counter, long long n)
     long long counter_add(Counter* counter, long long n)  # returns the value before
     void prefetch(const void* address)
+    void claim(float* values, Py_ssize_t size)
     void relax()
 
     bint has_avx2()

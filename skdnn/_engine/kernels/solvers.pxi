@@ -54,7 +54,7 @@ cdef float update(
     cdef vec weight, gradient, fall, step
     cdef vec magnitudes = splat(0), squares = splat(0)
     for i from 0 <= i < size by LANES:
-        # Other cores hold the weights, and the moments have long left the cache.
+        # All three may have left the cache since the last step.
         prefetch_to_write(weights + i + AHEAD)
         prefetch_to_write(first_moments + i + AHEAD)
         prefetch_to_write(second_moments + i + AHEAD)
