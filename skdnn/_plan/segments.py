@@ -21,10 +21,12 @@ def split_into_segments(layers: Sequence[Layer], capacity: Capacity) -> list[Seg
     for first, end in zip(starts, [*starts[1:], len(layers)], strict=True):
         rows = _count_block_rows(layers[first:end], capacity)
         before = segments[-1] if segments else None
-        # Layers without weights hand their block straight on, where it is of the right size.
+        # Layers without weights hand their block straight on, where it is of the right size or the
+        # next layer insists on its own.
         if (
             before
-            and before.block_rows == rows > 0
+            and before.block_rows > 0
+            and (before.block_rows == rows or layers[first].least_rows)
             and not layers[first].follows_barrier
             and not any(map(_has_weights, layers[before.first : first]))
         ):
