@@ -132,16 +132,16 @@ def test_narrow_output_layer(outputs, width, activation):
 @pytest.mark.parametrize(
     ("shape", "n_rows", "hidden", "options"),
     [
-        ((1,), 1, (1,), {}),
-        ((17,), 13, (33, 47), {"activation": "sigmoid"}),
+        ((17,), 17, (17,), {}),
+        ((17,), 19, (33, 47), {"activation": "sigmoid"}),
         ((263,), 53, (300, 128), {"dropout": 0.2}),
         ((31,), 531, (49, 15), {"batch_norm": True}),
         ((20,), 400, (64, 50), {"activation": "relu"}),
         ((5, 7, 3), 5, (9,), {"filters": (16, 17, 32), "kernel_size": 2, "pooling": None}),
         ((5, 7, 16), 5, (), {"filters": (48, 16), "strides": 2, "pooling": None}),
         ((3, 7, 16), 37, (), {"filters": (32, 16), "kernel_size": 7, "pooling": None}),
-        ((6, 16, 1), 5, (), {"filters": (48, 64), "pooling": None}),
-        ((6, 16, 1), 5, (), {"filters": (35, 32), "pooling": None}),
+        ((2, 48, 1), 5, (), {"filters": (48, 64), "pooling": None}),
+        ((2, 48, 1), 5, (), {"filters": (35, 32), "pooling": None}),
     ],
     ids=str,
 )
@@ -155,6 +155,25 @@ def test_bfloat16(instruction_set, shape, n_rows, hidden, options):
     harness.check_gradients(model, examples, tolerance=tolerance, bfloat16=True)
     rounded = harness.engine_gradient(model, examples, bfloat16=True)[1]
     assert not np.array_equal(rounded, harness.engine_gradient(model, examples)[1])
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_rows", "hidden", "options"),
+    [
+        ((16,), 40, (64,), {}),
+        ((64,), 40, (16,), {}),
+        ((64,), 16, (64,), {}),
+        ((5, 7, 16), 40, (), {"filters": (16, 16), "kernel_size": 2, "pooling": None}),
+    ],
+    ids=str,
+)
+def test_thin_products_stay_in_float32(instruction_set, shape, n_rows, hidden, options):
+    if not instruction_set.has_bfloat16:
+        pytest.skip("needs AVX-512 with BF16")
+    model = random_model(shape, 11, hidden, **options)
+    examples = random_examples(model, n_rows)
+    asked = harness.engine_gradient(model, examples, bfloat16=True)[1]
+    np.testing.assert_array_equal(asked, harness.engine_gradient(model, examples)[1])
 
 
 @pytest.mark.parametrize("sizes", [(64, 128), (257, 150, 131), (530, 300)], ids=str)

@@ -45,6 +45,7 @@ cpdef enum SolverKind:
 
 cdef enum:
     PRODUCT_SCRATCH = 160 * 1024  # floats
+    THIN_FOR_BFLOAT16 = 16  # a product with a side this short does not repay the packing
     WINOGRAD_POINTS = 6
     PIECEWISE_FEATURES = 4  # for each column
 

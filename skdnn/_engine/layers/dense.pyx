@@ -3,7 +3,7 @@
 from libc.string cimport memset
 
 from skdnn._engine.alarm cimport Alarm
-from skdnn._engine.kernels.contracts cimport Product
+from skdnn._engine.kernels.contracts cimport THIN_FOR_BFLOAT16, Product
 from skdnn._engine.layers.base cimport Layer
 from skdnn._engine.memory cimport Block, Capacity, Parameter, Tensor, shard_start
 
@@ -33,6 +33,8 @@ cdef class Dense(Layer):
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         self.alarm = capacity.alarm
+        if min(capacity.rows, self.input.channels, self.output.channels) <= THIN_FOR_BFLOAT16:
+            self.bfloat16 = False
         self.input_rows = offsets((capacity.rows, self.input.stride))
         self.output_rows = offsets((capacity.rows, self.output.stride))
         self.weight_rows = offsets((self.weights.rows, self.weights.stride))
@@ -143,10 +145,6 @@ cdef class Dense(Layer):
 
 cdef class NarrowDense(Dense):
     """A layer of few outputs, with W stored as [output][input] so that its vectors are full."""
-
-    def allocate(self, Capacity capacity, Py_ssize_t block_rows):
-        super().allocate(capacity, block_rows)
-        self.bfloat16 = False  # packing would cost more than such thin products
 
     cdef void forward(self, const Block* block) noexcept nogil:
         cdef Product product = self.forward_product(block)

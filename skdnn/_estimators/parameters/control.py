@@ -117,7 +117,7 @@ class ControlParameters:
         one_of("float32", "bfloat16"),
         """
         {"float32", "bfloat16"}
-        The precision of the products in training. Weights, sums and prediction stay float32.
+        The precision of training's wide products. Weights, sums and prediction stay float32.
         ``"bfloat16"`` is used only on AMD processors with AVX-512 BF16, since Intel's instruction
         is slower than its float32 one. Elsewhere it warns once and uses float32.
         """,
