@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from skdnn import CNNClassifier, DNNRegressor
+from skdnn.layers import Conv, GlobalPool
 from tests.estimators.common import (
     ESTIMATORS,
     assert_same_model,
@@ -54,6 +55,17 @@ def test_a_fit_on_uint8_images_holds_no_float_copy(scaling):
     X = np.random.default_rng(0).integers(256, size=(9000, 64, 64), dtype=np.uint8)
     model = small(CNNClassifier, filters=2, strides=4, max_iter=1, scaling=scaling)
     assert peak_beyond_result(model.fit, X, np.arange(9000) % 2) < X.nbytes
+
+
+def test_a_stride_does_not_make_a_long_kernel_take_more_memory():
+    X = np.random.default_rng(0).normal(size=(2, 20_000)).astype(np.float32)
+
+    def peak(strides):
+        layers = [Conv(4, 1), Conv(4, 201, strides=strides), GlobalPool()]
+        model = CNNClassifier(layers=layers, max_iter=1, n_threads=1)
+        return peak_beyond_result(model.fit, X, [0, 1])
+
+    assert peak(2) < peak(1)
 
 
 @pytest.mark.parametrize("scaling", ["auto", "standard", "robust"])

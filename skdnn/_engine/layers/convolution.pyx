@@ -1,7 +1,5 @@
 """Convolution by the direct algorithm, for any kernel, strides and dilation."""
 
-import numpy as np
-
 from libc.string cimport memcpy, memset
 
 from skdnn._engine.kernels.contracts cimport Product
@@ -12,17 +10,22 @@ from skdnn._engine.memory cimport Block, Buffer, Capacity, Parameter, Tensor
 from skdnn._engine.memory import offsets, zeros
 
 
+# Along one axis, tap k of output i reads input i·stride + k·dilation - margin.
+cdef struct Axis:
+    Py_ssize_t taps, stride, dilation, margin
+
+
 cdef class Convolution(Layer):
     cdef Parameter weights, bias
     cdef tuple geometry
     cdef Correlation correlation
     cdef Py_ssize_t[::1] output_rows
     cdef float[:, ::1] transposed
-    # With strides, most of a patch of `spread` is zeros. Each tap then makes its own product, and
-    # the rows are added to the pixels that the tap read.
+    # With strides, most of a patch of the output's gradient would be zeros. Each tap then makes its
+    # own product, and the rows are added to the pixels that the tap read.
     cdef bint by_taps
+    cdef Axis down, across
     cdef Buffer tap_gradients
-    cdef Py_ssize_t[:, ::1] tap_pixels  # [tap][output pixel]: offsets in the input, or -1
     cdef Py_ssize_t[::1] transposed_rows, neighbours
 
     def __init__(
@@ -31,11 +34,13 @@ cdef class Convolution(Layer):
         super().__init__(input, output, weights, bias)
         self.weights, self.bias = weights, bias
         self.geometry = kernel, strides, dilation, padding
+        self.down = Axis(kernel[0], strides[0], dilation[0], padding[0][0])
+        self.across = Axis(kernel[1], strides[1], dilation[1], padding[1][0])
         self.spares_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         self.prepares = self.input.gradients is not None
-        self.by_taps = self.prepares and self.geometry[1] != (1, 1)
+        self.by_taps = self.prepares and max(self.down.stride, self.across.stride) > 1
         self.correlation = Correlation(
             capacity, block_rows, self.input, self.output, *self.geometry, 1, self.runs_backward,
             self.prepares and not self.by_taps,
@@ -46,20 +51,8 @@ cdef class Convolution(Layer):
         if self.by_taps:
             size = self.output.pixels * self.input.stride
             self.tap_gradients = Buffer(capacity, size, block_rows)
-            self.tap_pixels = self.locate_taps()
             self.transposed_rows = offsets((self.output.channels, self.input.stride))
             self.neighbours = offsets((self.output.stride, 1))
-
-    cdef locate_taps(self):
-        kernel, strides, dilation, ((top, _), (left, _)) = self.geometry
-        down, across, y, x = np.ogrid[
-            :kernel[0], :kernel[1], :self.output.height, :self.output.width
-        ]
-        y = y * strides[0] + down * dilation[0] - top
-        x = x * strides[1] + across * dilation[1] - left
-        inside = (0 <= y) & (y < self.input.height) & (0 <= x) & (x < self.input.width)
-        places = np.where(inside, (y * self.input.width + x) * self.input.stride, -1)
-        return places.reshape(-1, self.output.pixels)
 
     cdef void prepare(self, int thread, int n_threads) noexcept nogil:
         cdef Py_ssize_t taps = self.correlation.taps, tap
@@ -110,7 +103,7 @@ cdef class Convolution(Layer):
 
     cdef void pass_back_by_taps(self, const Block* block) noexcept nogil:
         cdef float* dx = self.input.gradients.of(block)
-        cdef Py_ssize_t pixels = self.output.pixels, stride = self.input.stride, tap, row, pixel
+        cdef Py_ssize_t pixels = self.output.pixels, stride = self.input.stride, tap, row
         cdef Product product = Product(
             rows=block.count * pixels, columns=self.input.channels, depth=self.output.channels,
             a=self.output.gradients.of(block), a_rows=&self.output_rows[0],
@@ -124,9 +117,16 @@ cdef class Convolution(Layer):
             product.b = &self.transposed[tap * self.output.channels, 0]
             self.kernels.multiply(&product)
             for row in range(block.count):
-                for pixel in range(pixels):
-                    if self.tap_pixels[tap, pixel] >= 0:
-                        self.kernels.add_scaled(
-                            dx + row * self.input.size + self.tap_pixels[tap, pixel],
-                            product.c + (row * pixels + pixel) * stride, 1, stride,
-                        )
+                self.add_tap(tap, product.c + row * pixels * stride, dx + row * self.input.size)
+
+    cdef void add_tap(self, Py_ssize_t tap, const float* shares, float* dx) noexcept nogil:
+        """`shares` has a row for each output pixel of one sample."""
+        cdef Py_ssize_t top = tap // self.across.taps * self.down.dilation - self.down.margin
+        cdef Py_ssize_t left = tap % self.across.taps * self.across.dilation - self.across.margin
+        cdef Py_ssize_t width = self.input.width, stride = self.input.stride, line, column, y, x
+        for line in range(self.output.height):
+            for column in range(self.output.width):
+                y, x = top + line * self.down.stride, left + column * self.across.stride
+                if 0 <= y < self.input.height and 0 <= x < width:
+                    self.kernels.add_scaled(dx + (y * width + x) * stride, shares, 1, stride)
+                shares += stride

@@ -15,7 +15,7 @@ cdef class Correlation:
     cdef Py_ssize_t[::1] patch_corners, patch_steps, weight_rows
     cdef Sweep output_sweep
 
-    # The output's gradient, spread out by the strides, inside a border of zeros.
+    # The output's gradient inside a border of zeros. Only a convolution without strides has it.
     cdef Buffer spread
     cdef Py_ssize_t spread_plane
     cdef Py_ssize_t[::1] spread_pixels, spread_corners, spread_steps, transposed_rows

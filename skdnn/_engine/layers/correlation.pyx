@@ -3,8 +3,6 @@
 from skdnn._engine.kernels.contracts cimport THIN_FOR_BFLOAT16
 from skdnn._engine.memory cimport Capacity, Tensor
 
-import numpy as np
-
 from skdnn._engine.memory import offsets
 
 
@@ -49,7 +47,7 @@ cdef class Correlation:
         self.weight_rows = offsets((self.taps * input.channels, output.stride))
         self.output_sweep = Sweep(
             capacity, block_rows, output, self.patch_corners,
-            np.arange(output.height) * strides[0] - top, input.height - 1,
+            offsets((output.height, strides[0]), start=-top), input.height - 1,
             kernel[0], dilation[0], kernel[1] * input.channels,
         )
         if not with_spread:
@@ -62,9 +60,7 @@ cdef class Correlation:
         self.spread_plane = (input.height + reach[0]) * line
         self.spread = Buffer(capacity, planes * self.spread_plane, block_rows)
         self.spread_pixels = offsets(
-            (block_rows, self.spread.size),
-            (output.height, strides[0] * line),
-            (output.width, strides[1] * pixel),
+            (block_rows, self.spread.size), (output.height, line), (output.width, pixel),
             start=(reach[0] - top) * line + (reach[1] - left) * pixel,
         )
         self.spread_corners = offsets(
@@ -77,10 +73,11 @@ cdef class Correlation:
             start=reach[0] * line + reach[1] * pixel,
         )
         self.transposed_rows = offsets((self.taps * output.channels, input.stride))
-        last = (output.height - 1) * strides[0]  # positions count up from this line of `spread`
+        last = output.height - 1  # positions count up from this line of `spread`
         self.input_sweep = Sweep(
-            capacity, block_rows, input, self.spread_corners, last - top - np.arange(input.height),
-            last, kernel[0], dilation[0], kernel[1] * output.channels,
+            capacity, block_rows, input, self.spread_corners,
+            offsets((input.height, -1), start=last - top), last,
+            kernel[0], dilation[0], kernel[1] * output.channels,
         )
 
     cdef Product product(self, const Block* block) noexcept nogil:
