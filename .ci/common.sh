@@ -22,7 +22,7 @@ copy_source() {
     echo "$copy"
 }
 
-# Prints "name==1.6" for each "name>=1.6" on the line of pyproject.toml that sets this key.
+# Prints "name==1.6" for each plain "name>=1.6" on the line of pyproject.toml that sets this key.
 oldest_of() {
-    grep "^$1 = " "$root/pyproject.toml" | grep -oE '[A-Za-z-]+>=[0-9.]+' | tr ">" "="
+    grep "^$1 = " "$root/pyproject.toml" | grep -oE '[A-Za-z-]+>=[0-9.]+"' | tr -d '"' | tr ">" "="
 }
