@@ -12,7 +12,7 @@ from skdnn._data.samples import chunks_of
 
 SAMPLE_ROWS = 20_000
 SAMPLE_BLOCK_VALUES = 2**19
-MEDIAN_ROWS, MEDIAN_VALUES = (128, 1024), 2**16
+FEWEST_MEDIAN_ROWS, MOST_MEDIAN_ROWS, MEDIAN_VALUES = 128, 1024, 2**16
 LEVELS = np.array([0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1])
 
 
@@ -90,7 +90,8 @@ def medians(X: Any, rows: np.ndarray, weights: np.ndarray | None, gappy: np.ndar
         filled = np.bincount(X.indices, np.repeat(shares, np.diff(X.indptr)), X.shape[1])
         result, gappy = np.zeros(X.shape[1]), np.flatnonzero(filled >= 0.49 * shares.sum())
     else:
-        few = sample_of(rows, np.clip(MEDIAN_VALUES // X.shape[1], *MEDIAN_ROWS))
+        count = np.clip(MEDIAN_VALUES // X.shape[1], FEWEST_MEDIAN_ROWS, MOST_MEDIAN_ROWS)
+        few = sample_of(rows, count)
         (result,) = quantiles(X, few, weights, half)
     if len(gappy):
         (result[gappy],) = quantiles(X, rows, weights, half, gappy)

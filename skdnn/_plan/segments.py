@@ -22,7 +22,7 @@ def split_into_segments(layers: Sequence[Layer], capacity: Capacity) -> list[Seg
         rows = _count_block_rows(layers[first:end], capacity)
         before = segments[-1] if segments else None
         # Layers without weights hand their block straight on, where it is of the right size or the
-        # next layer insists on its own.
+        # next layer needs a larger one.
         if (
             before
             and before.block_rows > 0

@@ -148,7 +148,7 @@ cdef inline void pack_a(Product* p) noexcept nogil:
 
 cdef void multiply_block_skipping(Product* p) noexcept nogil:
     """At most PACKED_SIZE rows and steps."""
-    cdef uint64_t nonzeros[6][PACKED_SIZE]  # [part of the depth][row]
+    cdef uint64_t nonzeros[6][PACKED_SIZE]  # [part][row], for ⌈PACKED_SIZE / STRIP_DEPTH⌉ parts
     cdef Py_ssize_t left = count_vectors(p.columns), first = 0, width, row, step
     cdef Product columns, part
     cdef Lookahead ahead
@@ -194,7 +194,7 @@ cdef void multiply_skipping_in_b(const Product* p) noexcept nogil:
     cdef Py_ssize_t row, column
     swapped.a, swapped.a_rows, swapped.a_steps = p.b, neighbours, p.b_steps
     swapped.b_steps = p.a_steps
-    swapped.c, swapped.c_stride = p.scratch + 64 * PACKED_SIZE, PACKED_STRIDE
+    swapped.c, swapped.c_stride = p.scratch + 64 * PACKED_SIZE, PACKED_STRIDE  # after a packed B
     for row from 0 <= row < p.rows by PACKED_SIZE:
         swapped.b, swapped.columns = p.a + p.a_rows[row], min(PACKED_SIZE, p.rows - row)
         for column from 0 <= column < p.columns by SWAPPED_ROWS:

@@ -15,7 +15,10 @@ cdef extern from *:
 cdef inline void multiply_tile(
     const Product* p, Py_ssize_t row, int height, int width, bint paired, Py_ssize_t ahead
 ) noexcept nogil:
-    """Compute `height` rows of C, `width` vectors wide. These and `paired` are constants."""
+    """Compute `height` rows of C, `width` vectors wide. These and `paired` are constants.
+
+    Unless `ahead` is zero, each step also fetches the line that lies so far beyond its row of B.
+    """
     cdef vec sums[TILE_HEIGHT][WIDEST_TILE]
     cdef vec right[WIDEST_TILE]
     cdef vec left

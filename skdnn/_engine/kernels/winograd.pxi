@@ -30,6 +30,7 @@ cdef struct Shares:
 
 
 cdef inline void fill_shares(const Transform* t, Shares* shares) noexcept nogil:
+    """Both parts at ±a are read from the column of +a, and so too for b."""
     cdef int pixel, term
     for pixel in range(WINOGRAD_POINTS):
         for term in range(WINOGRAD_POINTS):

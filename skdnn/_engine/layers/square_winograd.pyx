@@ -46,17 +46,20 @@ cdef class SquareWinogradConvolution(Layer):
         self.per_image = down * across
         self.least_rows = (GROUP_SQUARES + self.per_image - 1) // self.per_image
         self.x_squares = Squares(
-            input_transform(side), input.height, input.width, input.stride, down, across, top, left,
-            0, 0, input.stride, 0,
+            transform=input_transform(side), height=input.height, width=input.width,
+            stride=input.stride, down=down, across=across,
+            top=top, left=left, first=0, count=0, size=input.stride, point_stride=0,
         )
         self.y_squares = Squares(
-            output_transform(side), output.height, output.width, output.stride, down, across, 0, 0,
-            0, 0, output.stride, 0,
+            transform=output_transform(side), height=output.height, width=output.width,
+            stride=output.stride, down=down, across=across,
+            top=0, left=0, first=0, count=0, size=output.stride, point_stride=0,
         )
         # The kernel is an image of one square, whose pixels are the taps' matrices.
         self.weight_squares = Squares(
-            weight_transform(side), side, side, input.channels * output.stride, 1, 1, 0, 0,
-            0, 1, 0, 0,
+            transform=weight_transform(side), height=side, width=side,
+            stride=input.channels * output.stride, down=1, across=1,
+            top=0, left=0, first=0, count=1, size=0, point_stride=0,
         )
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
@@ -93,7 +96,9 @@ cdef class SquareWinogradConvolution(Layer):
                 &squares, &self.weights.values[first * stride],
                 &self.weight_points[0, first * stride],
             )
-            for point in range(0 if self.input.gradients is None else POINTS):
+            if self.input.gradients is None:
+                continue
+            for point in range(POINTS):
                 self.kernels.transpose(
                     &self.weight_points[point, first * stride], stride, count, self.output.channels,
                     &self.transposed[point, first], self.input.stride,
