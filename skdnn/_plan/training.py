@@ -24,7 +24,7 @@ from skdnn._plan.threads import team_for, usable_threads
 # A larger batch goes through in chunks, which bounds memory and the wait for Ctrl-C.
 CHUNK_ROWS = 512
 CHUNK_VALUES = 2**24
-CHUNK_MULTIPLY_ADDS = 10**9
+CHUNK_MULTIPLY_ADDS = 4 * 10**9
 
 USUAL_SHARDS, MOST_SHARDS = 16, 32
 SHARD_ROWS = 8
