@@ -1,10 +1,10 @@
-"""Checks that seeded fits give the same bits in this checkout as in a built release.
+"""Checks that seeded fits give the same results, up to rounding, as in a built release.
 
     python -m tests.compare_release FOLDER_OF_A_BUILT_RELEASE [--count 240]
 
 The folder is a clone after `python setup.py build_ext -i`. One group of cases gives every parameter
 a value. In the other, the release fits with its defaults, and the checkout is given the release's
-`resolved_params_`. The exit status is 1 if any case differs or raises.
+`resolved_params_`. The exit status is 1 if any case raises, or differs by more than TOLERANCES.
 """
 
 import argparse
@@ -21,6 +21,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+# Of an array's largest value, or of one. Training magnifies rounding: in float32, two instruction
+# sets of one release differ by up to 1e-3.
+TOLERANCES = {"float32": 5e-3, "bfloat16": 5e-2}
 ESTIMATORS = ("DNNClassifier", "DNNRegressor", "CNNClassifier", "CNNRegressor")
 ACTIVATIONS = (
     *("identity", "sigmoid", "logistic", "tanh", "relu", "leaky_relu", "prelu", "rrelu"),
@@ -180,6 +183,7 @@ def explicit_case(seed, index):
     if form == "bytes":
         params["scaling"] = params["scaling"] or "max_abs"
     if params["solver"] == "lbfgs":  # it needs a smooth objective, and all the rows at once
+        params["precision"] = "float32"  # or rounding steers the line search
         smooth = {"penalty": draw("l2", None), "weight_decay": 0.0, "dropout": 0.0}
         smooth |= {"random_shift": 0, "random_flip": False}
         params |= {key: value for key, value in smooth.items() if key in params}
@@ -269,7 +273,7 @@ def fit_under(folder, cases):
         return pickle.loads(path.read_bytes())
 
 
-def differences(release, checkout):
+def differences(release, checkout, tolerance):
     if "error" in release or "error" in checkout:
         sides = {"release": release, "checkout": checkout}
         return [f"the {side} raised {x['error']}" for side, x in sides.items() if "error" in x]
@@ -281,7 +285,9 @@ def differences(release, checkout):
         elif (old.dtype, old.shape) != (new.dtype, new.shape):
             found.append(f"{name} was {old.dtype} {old.shape} and is {new.dtype} {new.shape}")
         elif old.tobytes() != new.tobytes():
-            found.append(f"{name} by {np.abs(old.astype(float) - new).max():.1e}")
+            gap = np.abs(old.astype(float) - new).max() / max(1, np.abs(old).max())
+            if not gap < tolerance:
+                found.append(f"{name} by {gap:.1e}")
     return found
 
 
@@ -289,7 +295,7 @@ def report(title, cases, release, checkout):
     """Print the cases that differ, and return how many do."""
     n_different = 0
     for case, old, new in zip(cases, release, checkout, strict=True):
-        if found := differences(old, new):
+        if found := differences(old, new, TOLERANCES[case["params"].get("precision", "float32")]):
             n_different += 1
             X, extras = case["X"], sorted(case.keys() & {"sample_weight", "validation"})
             print(f"{title} {case['index']}: {case['estimator']}(**{case['params']})")
@@ -328,8 +334,10 @@ def main():
         "Defaults": (defaults, release[options.count :], checkout[options.count :]),
     }
     n_different = {title: report(title, *group) for title, group in groups.items()}
-    for title, (cases, _, _) in groups.items():
-        print(f"{title}: {len(cases) - n_different[title]} of {len(cases)} agree bit for bit.")
+    for title, (cases, *results) in groups.items():
+        n_equal = sum(not differences(old, new, 0) for old, new in zip(*results, strict=True))
+        n_close = len(cases) - n_different[title]
+        print(f"{title}: {n_close} of {len(cases)} agree, {n_equal} of them bit for bit.")
     return int(any(n_different.values()))
 
 
