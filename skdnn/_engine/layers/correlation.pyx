@@ -6,10 +6,6 @@ from skdnn._engine.memory cimport Capacity, Tensor
 from skdnn._engine.memory import offsets
 
 
-cdef inline bint suits_bfloat16(Py_ssize_t packed_channels, Py_ssize_t columns) noexcept nogil:
-    return packed_channels % 16 == 0 and columns > THIN_FOR_BFLOAT16
-
-
 cdef class Correlation:
     """Slides a kernel over `planes` separate images of each sample.
 
@@ -22,7 +18,8 @@ cdef class Correlation:
         strides, dilation, padding, planes, keeps_input, with_spread,
     ):
         self.kernels = capacity.instruction_set.kernels
-        self.bfloat16 = capacity.bfloat16
+        is_thin = min(input.channels, output.channels) <= THIN_FOR_BFLOAT16
+        self.bfloat16 = capacity.bfloat16 and not is_thin
         self.taps = kernel[0] * kernel[1]
         self.input_channels, self.output_channels = input.channels, output.channels
         self.input_stride, self.output_stride = input.stride, output.stride
@@ -88,9 +85,8 @@ cdef class Correlation:
             a=NULL, a_rows=&self.patch_corners[0], a_steps=&self.patch_steps[0],
             b=NULL, b_steps=&self.weight_rows[0], b_stride=0, c=NULL, c_stride=self.output_stride,
             accumulate=False, bias=NULL, rectify=False, gate=NULL,
-            bfloat16=self.bfloat16 and suits_bfloat16(self.input_channels, self.output_channels),
-            a_transposed=False, may_skip=self.input_channels % self.kernels.lanes == 0,
-            scratch=block.scratch,
+            bfloat16=self.bfloat16 and self.input_channels % 16 == 0, a_transposed=False,
+            may_skip=self.input_channels % self.kernels.lanes == 0, scratch=block.scratch,
         )
 
     cdef void forward(
@@ -131,6 +127,6 @@ cdef class Correlation:
         product.a_rows, product.a_steps = &self.spread_corners[0], &self.spread_steps[0]
         product.b, product.b_steps = transposed, &self.transposed_rows[0]
         product.c, product.c_stride = dx, self.input_stride
-        product.bfloat16 = self.bfloat16 and suits_bfloat16(self.output_channels, product.columns)
+        product.bfloat16 = self.bfloat16 and self.output_channels % 16 == 0
         product.may_skip = self.output_channels % self.kernels.lanes == 0
         self.input_sweep.multiply(&product, block)
