@@ -110,7 +110,9 @@ class BuildEngine(build_ext):
         probe.write_text('#include <Python.h>\n#include "system.h"\n#include "vector.h"\n')
         flags = INSTRUCTION_SET_FLAGS["avx512"] if IS_X86 else []
         try:
-            self.compiler.compile([str(probe)], include_dirs=HEADER_FOLDERS, extra_postargs=flags)
+            self.compiler.compile(
+                [str(probe)], self.build_temp, include_dirs=HEADER_FOLDERS, extra_postargs=flags
+            )
         except (CCompilerError, ExecError):
             raise SystemExit(NEEDS_COMPILER.format(compiler=self.compiler.compiler_so[0])) from None
 

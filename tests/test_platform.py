@@ -132,3 +132,4 @@ def test_a_missing_or_failing_compiler_stops_the_build_with_advice(compiler, tmp
     assert result.returncode == 1
     assert "needs GCC 10 or Clang 9" in result.stderr and f"`{compiler}`" in result.stderr
     assert "Traceback" not in result.stderr
+    assert not (ROOT / tmp_path.relative_to(tmp_path.anchor)).exists(), "it littered the source"
