@@ -44,6 +44,8 @@ def test_labels_held_as_objects_can_be_scored(kind, described, dtype):
 @either_way
 @pytest.mark.parametrize("scoring", ["neg_log_loss", "neg_brier_score"])
 def test_a_class_of_one_row_can_be_scored(kind, described, scoring):
+    if scoring == "neg_brier_score":
+        pytest.importorskip("sklearn", "1.7", reason="the Brier score takes only two classes")
     X, y = problem(kind, 40)
     model = network(kind, described, max_iter=2, scoring=scoring).fit(X, with_value(y, 0, 2))
     assert -3 < model.best_validation_score_ < 0
