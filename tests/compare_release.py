@@ -22,7 +22,7 @@ from scipy.sparse import csr_matrix
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 # Of an array's largest value, or of one. Training magnifies rounding: in float32, two instruction
-# sets of one release differ by up to 1e-3.
+# sets of one release can differ by nearly 1e-3.
 TOLERANCES = {"float32": 5e-3, "bfloat16": 5e-2}
 ESTIMATORS = ("DNNClassifier", "DNNRegressor", "CNNClassifier", "CNNRegressor")
 ACTIVATIONS = (

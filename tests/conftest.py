@@ -24,3 +24,9 @@ def instruction_set(request):
     """Each instruction set that this processor has, made the active one for new models."""
     with using(request.param) as active:
         yield active
+
+
+@pytest.fixture
+def with_bfloat16(instruction_set):
+    if not instruction_set.has_bfloat16:
+        pytest.skip("needs AVX-512 with BF16")

@@ -145,9 +145,8 @@ def test_narrow_output_layer(outputs, width, activation):
     ],
     ids=str,
 )
-def test_bfloat16(instruction_set, shape, n_rows, hidden, options):
-    if not instruction_set.has_bfloat16:
-        pytest.skip("needs AVX-512 with BF16")
+@pytest.mark.usefixtures("with_bfloat16")
+def test_bfloat16(shape, n_rows, hidden, options):
     model = random_model(shape, 11, hidden, **options)
     examples = random_examples(model, n_rows)
     # Products keep eight bits. They also take some inputs of a ReLU across zero.
@@ -167,9 +166,8 @@ def test_bfloat16(instruction_set, shape, n_rows, hidden, options):
     ],
     ids=str,
 )
-def test_thin_products_stay_in_float32(instruction_set, shape, n_rows, hidden, options):
-    if not instruction_set.has_bfloat16:
-        pytest.skip("needs AVX-512 with BF16")
+@pytest.mark.usefixtures("with_bfloat16")
+def test_thin_products_stay_in_float32(shape, n_rows, hidden, options):
     model = random_model(shape, 11, hidden, **options)
     examples = random_examples(model, n_rows)
     asked = harness.engine_gradient(model, examples, bfloat16=True)[1]

@@ -158,9 +158,8 @@ def test_bags_muon_and_averages_give_the_same_bits_on_any_team(name, instruction
 
 
 @pytest.mark.parametrize("name", ["dense", "chunks", "winograd"])
-def test_bfloat16_gives_the_same_bits_on_any_team(name, instruction_set):
-    if not instruction_set.has_bfloat16:
-        pytest.skip("needs AVX-512 with BF16")
+@pytest.mark.usefixtures("with_bfloat16")
+def test_bfloat16_gives_the_same_bits_on_any_team(name):
     assert_threads_agree(name, bfloat16=True)
 
 
