@@ -14,7 +14,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import skdnn
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from skdnn._estimators.structure import _REPLACED_BY_LAYERS
+from skdnn._defaults.constraints import REPLACED_BY_LAYERS
 from skdnn._graph import limits
 from skdnn._graph.activations import ACTIVATIONS
 
@@ -157,7 +157,7 @@ def test_every_specification_is_documented_with_its_signature(name):
 
 def test_the_parameters_that_layers_replaces_are_documented():
     (row,) = re.findall(r"^\| ignored \|(.*)", read("docs/layers.md"), re.MULTILINE)
-    assert set(re.findall(r"\w+", row)) == {*_REPLACED_BY_LAYERS, "dropout"}
+    assert set(re.findall(r"\w+", row)) == {*REPLACED_BY_LAYERS, "dropout"}
 
 
 def test_the_documented_errors_are_the_real_ones():

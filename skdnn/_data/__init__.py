@@ -1,1 +1,1 @@
-"""X and y as people hold them, to arrays."""
+"""Rows, and statistics of arrays, whatever they stand for."""

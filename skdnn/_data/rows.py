@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skdnn._data.containers import open_numbers
+from skdnn._data.arrays import open_numbers
 
 
 class Batch(NamedTuple):
@@ -16,16 +16,28 @@ class Batch(NamedTuple):
     weights: Any = None
 
 
+class Split(NamedTuple):
+    training: np.ndarray  # row numbers
+    held_out: np.ndarray
+
+
+class Folds(NamedTuple):
+    """For cross-fitting. A row is held out once at most, and never beside a related row."""
+
+    splits: list[Split]
+    are_given: bool = False  # whether `groups` or `cv` made them, rather than a guess at relatives
+
+
 @dataclass(frozen=True)
 class Data:
     """Some `rows` of a data set. The other fields cover all its rows, so a split copies nothing."""
 
-    X: Any  # validated, in the user's layout
+    X: Any  # as the engine reads it
     y: np.ndarray  # validated, as the user's labels or values
     codes: np.ndarray  # (n, 1) class numbers, or (n, n_outputs) values
     weights: np.ndarray | None  # sample weight times class weight
     rows: np.ndarray  # none has weight zero
-    wide_X: Any = None  # with all its columns, if `X` has only those in use
+    checked_X: Any = None  # as a scorer gets it
 
     @property
     def mean_weight(self) -> float:
@@ -38,6 +50,14 @@ class Data:
     def shares(self) -> np.ndarray | None:
         """The weights, scaled so that no sum of them overflows."""
         return None if self.weights is None else self.weights / self.weights.max()
+
+
+def check_lengths(X: Any, y: Any, suffix: str = "") -> None:
+    if (n_rows := X.shape[0] if hasattr(X, "shape") else len(X)) != y.shape[0]:
+        raise ValueError(
+            f"X{suffix} and y{suffix} have inconsistent numbers of samples: {n_rows} and "
+            f"{y.shape[0]}."
+        )
 
 
 def check_weights(weights: Any, n_rows: int, name: str) -> np.ndarray | None:

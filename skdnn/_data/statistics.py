@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from skdnn._data.samples import chunks_of
+from skdnn._data.arrays import chunks_of
 
 SAMPLE_ROWS = 20_000
 SAMPLE_BLOCK_VALUES = 2**19

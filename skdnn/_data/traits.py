@@ -3,10 +3,10 @@
 from math import ceil
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.metrics.pairwise import euclidean_distances
 
 from skdnn._data.blas import one_blas_thread
+from skdnn._data.relatives import find_originals
 from skdnn._data.rows import Data
 from skdnn._data.statistics import sample_of
 
@@ -22,11 +22,7 @@ def evenness(data: Data, needs_classes: bool) -> float:
     rows = sample_of(data.rows, 256 if data.X[:1].size < 2**14 else 32)
     if needs_classes and len(np.unique(data.codes[rows])) == 1:
         return 0.0
-    if issparse(data.X):
-        repeated = np.count_nonzero(np.diff(data.X.indptr)[rows] == 0)
-    else:
-        digests = [hash(np.asarray(data.X[row]).tobytes()) for row in rows]
-        repeated = np.unique(digests, return_counts=True)[1].max()
+    repeated = np.bincount(find_originals(data.X, rows)).max()
     shares = np.ones(1) if data.shares is None else data.shares[data.rows]
     return float((1 - (repeated - 1) / len(rows)) * shares.mean() ** 2 / np.mean(shares**2))
 
@@ -57,9 +53,12 @@ def handedness(images: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> flo
     return float(np.mean(unmirrored)) if len(unmirrored) >= 32 else 1.0
 
 
-def kinship(signals: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> float:
+def kinship(
+    signals: np.ndarray, classes: np.ndarray, rows: np.ndarray, groups: np.ndarray
+) -> float:
     """How often a signal's nearest other is of its class, from zero by chance to one for always."""
-    rows, step = sample_of(rows, COMPARED_SIGNALS), ceil(signals[0].size / COMPARED_VALUES)
+    chosen = sample_of(np.arange(len(rows)), COMPARED_SIGNALS)
+    rows, groups, step = rows[chosen], groups[chosen], ceil(signals[0].size / COMPARED_VALUES)
     x = np.nan_to_num(np.asarray(signals)[..., ::step, :][rows].astype(np.float64))
     x /= abs(x).max() or 1
     x -= x.mean(axis=0)
@@ -67,7 +66,7 @@ def kinship(signals: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> float
     x = x.reshape(len(x), -1)
     with one_blas_thread():
         distances = euclidean_distances(x, squared=True)
-    distances[distances < 1e-9 * x.shape[1]] = np.inf  # itself, and its copies
+    distances[groups == groups[:, None]] = np.inf
     own = classes[rows]
     agreement, chance = np.mean(own[distances.argmin(axis=1)] == own), np.mean(own == own[:, None])
     return float((agreement - chance) / (1 - chance)) if chance < 1 else 1.0

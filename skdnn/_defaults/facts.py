@@ -1,13 +1,16 @@
-"""What the rules may know."""
+"""What the rules may know. No rule reads a parameter: only a constraint may."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
-from skdnn._data.trend import TrendFit
 from skdnn._graph.graph import Graph
 from skdnn._graph.shapes import Shape
+from skdnn._targets.trend import TrendFit
+
+Params = Mapping[str, Any]
+Rules = dict[str, Any]  # for each "auto", its value or a function of the `Facts`
 
 
 @dataclass(frozen=True)
@@ -28,30 +31,40 @@ class Facts:
     evenness: Callable[[], float]
     handedness: Callable[[], float]
     kinship: Callable[[], float]
-    # These follow from the parameters.
-    is_linear: bool = False
-    normalises: bool | None = None  # whether `layers` has batch normalisation, if it is given
-    widest: int | None = None  # and the most values that it holds for a sample in one place
+    size: int | tuple[int, ...] | None = None  # to which samples are resized
+    # For the constraints alone.
+    asked: frozenset[str] = frozenset()  # the parameters that the user gave
+    given: frozenset[str] = frozenset()  # those, and any that are kept from an earlier call
+    graph: Graph | None = None  # that `layers` describes
 
     @property
     def n_columns(self) -> int:
         return self.sample.channels
 
+    @property
+    def sides(self) -> tuple[int, ...]:
+        """Those of a sample after any resizing."""
+        count, size = len(self.sample.sides), self.size or self.sample.sides
+        return (size,) * count if isinstance(size, int) else size[-count:]
 
-Params = Mapping[str, Any]
-# A rule may read the parameters whose rules come before its own.
-Rules = dict[str, Callable[[Params, Facts], Any]]
+    @property
+    def may_hold_out(self) -> bool:
+        return not (self.is_stream or self.has_validation_set)
 
 
 def clip(value: float, low: int, high: int) -> int:
     return max(low, min(high, ceil(value)))
 
 
-def has_l1(p: Params) -> bool:
-    shares = {"l1": 1, "elasticnet": p["l1_ratio"]}
-    return bool(shares.get(p["penalty"]) and p["alpha"])  # "auto" is never zero under L1
-
-
-def is_penalised(p: Params) -> bool:
-    """Whatever could rescale the weights or the logits would cancel a penalty."""
-    return p["penalty"] is not None and p["alpha"] > 0
+# The rules that hold for any data.
+COMMON: Rules = {
+    "alpha": 0.0,
+    "solver": "muon",
+    "learning_rate": "one_cycle",
+    "tol": None,
+    "output_init_scale": 0.1,
+    "label_smoothing": 0.0,
+    "freeze": 0,
+    "scoring": "loss",
+    "calibrate": lambda data: data.may_hold_out,
+}

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from skdnn._data.containers import copy_checked
+from skdnn._data.arrays import copy_checked
 from skdnn._estimators.column_names import COLUMN_NAMES
 from skdnn._estimators.docstrings.fitted import NAMES
 from skdnn._estimators.structure import check_structure, structural_rules
 from skdnn._graph.nodes import Affine, Embedding, PiecewiseEmbedding
-from skdnn._training.columns import with_columns
+from skdnn._inputs.sparse import SparseReader
+from skdnn._training.columns import with_reader
 from skdnn._training.history import History
 from skdnn._training.state import Fitted
 
@@ -37,7 +38,7 @@ class Published:
             if name.startswith("embedding") and fitted.model.n_networks == 1:
                 (self.arrays[name],) = self.lists.pop(name)
         self.hidden: tuple[str, ...] = ()
-        if fitted.narrowing and not fitted.narrowing.keeps_all:
+        if isinstance(fitted.reader, SparseReader) and fitted.reader.skips_columns:
             self.hidden, self.lists, self.arrays = (*self.lists, *self.arrays), {}, {}
         goal = {"loss", "quantile", "power"} & fitted.params.keys()
         self._get_structure = itemgetter(*structural_rules(kind), *goal)
@@ -89,9 +90,9 @@ class Published:
 
     def widened(self, attributes: dict[str, Any]) -> "Published":
         """A new one that holds every column. Arrays that the user has assigned stay."""
-        published = Published(
-            self.kind, with_columns(self.fitted, np.arange(self.fitted.n_features))
-        )
+        width = self.fitted.n_features
+        reader = SparseReader(self.fitted.reading, width, np.arange(width))
+        published = Published(self.kind, with_reader(self.fitted, reader))
         attributes.update(
             published._views() | {x: attributes[x] for x in self.hidden if x in attributes}
         )
@@ -105,26 +106,25 @@ class Published:
         fitted, model = self.fitted, self.fitted.model
         automatic = [x.name for x in fields(self.kind) if x.metadata and x.default == "auto"]
         facts: dict[str, Any] = {
-            "resolved_params_": {name: fitted.params[name] for name in automatic},
+            "resolved_params_": {
+                name: fitted.params[name] for name in automatic if name not in fitted.choice.unused
+            },
             "n_features_in_": fitted.n_features,
             "n_layers_": 1 + len(model.graph.of_kind(Affine)),
             "n_outputs_": model.n_outputs,
             "n_parameters_": model.n_parameters,
         }
         if fitted.reading.takes_maps:
-            facts["input_shape_"] = fitted.layout.sample_shape
+            facts["input_shape_"] = fitted.reader.sample_shape
         for embedding in model.graph.of_kind(Embedding):
             facts["embedded_columns_"] = np.array(embedding.columns)
             if isinstance(embedding, PiecewiseEmbedding):
                 facts["embedding_edges_"] = list(map(np.array, embedding.edges))
         if model.scaling.medians is not None:
+            indicated, is_sparse = model.scaling.indicated, isinstance(fitted.reader, SparseReader)
             facts["indicator_columns_"] = (
-                fitted.narrowing.kept[model.scaling.indicated]
-                if fitted.narrowing
-                else model.scaling.indicated.copy()
+                fitted.reader.owners[indicated] if is_sparse else indicated.copy()
             )
-        if fitted.automatic_layers:
-            facts["resolved_params_"]["layers"] = list(fitted.automatic_layers)
         return facts
 
     def _is_shown_by(self, attributes: Mapping[str, Any]) -> bool:

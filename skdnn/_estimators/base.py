@@ -1,7 +1,7 @@
 """What all four estimators share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -10,11 +10,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skdnn._data.containers import is_frame, refuse_lazy_frame
 from skdnn._data.rows import Batch
-from skdnn._data.samples import NaNError, Reading
-from skdnn._data.targets import Targets
-from skdnn._defaults import is_described
+from skdnn._defaults import TEXTBOOK
 from skdnn._engine.predictor import Link
 from skdnn._estimators.attributes import Published, is_fitted_attribute
 from skdnn._estimators.callbacks import CallbackSupportMixin, with_callbacks
@@ -28,14 +25,19 @@ from skdnn._estimators.pretrained import with_body
 from skdnn._estimators.structure import check_structure
 from skdnn._graph.graph import OUTPUT
 from skdnn._graph.summary import summarise
+from skdnn._inputs.columns.tables import labels_of
+from skdnn._inputs.containers import refuse_lazy_frame
+from skdnn._inputs.samples import NaNError, Reading
 from skdnn._io import saving
 from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._plan.threads import call_in_forked_children
 from skdnn._rules import configure
+from skdnn._targets.base import Targets
 from skdnn._training import failures, fitting
 from skdnn._training.columns import narrowed_again
 from skdnn._training.job import Job
 from skdnn._training.state import Fitted
+from skdnn.layers import Dense
 
 Self = TypeVar("Self", bound="BaseNetwork")
 
@@ -63,6 +65,27 @@ class BaseNetwork(
 
     _task: ClassVar[type[Targets]]
     _takes_maps: ClassVar[bool]
+
+    @classmethod
+    def textbook(cls: type[Self], **params: Any) -> Self:
+        """Make an estimator with every extra ingredient switched off, by ordinary parameters.
+
+        It is one network, trained by Adam at a constant rate for `max_iter` epochs. It has no
+        scaling, embedding, gains, trend, noise, normalisation, decay, averaging, stopping or
+        calibration. A stage of its CNN is a convolution, the activation and pooling.
+
+        Parameters
+        ----------
+        **params : dict
+            Any parameters, which override those values.
+
+        Returns
+        -------
+        estimator : object
+            An unfitted estimator.
+        """
+        plain = {x.name: TEXTBOOK[x.name] for x in fields(cls) if x.name in TEXTBOOK}
+        return cls(**plain | params)
 
     def fit(
         self: Self,
@@ -166,8 +189,10 @@ class BaseNetwork(
 
     @classmethod
     def _reading(cls, params: dict[str, Any]) -> Reading:
+        first = (params["layers"] or [Dense(1)])[0]
+        may_skip_columns = isinstance(first, Dense) and params.get("input_gains") is not True
         facts = {"owner": cls.__name__, "takes_maps": cls._takes_maps}
-        return configure(Reading, params | facts | {"is_described": is_described(params)})
+        return configure(Reading, params | facts | {"may_skip_columns": may_skip_columns})
 
     @with_callbacks
     def _train(
@@ -203,7 +228,7 @@ class BaseNetwork(
         try:
             fitted = fitting.fit(job, earlier, EstimatorObserver(self, job, names))
         except NaNError as error:
-            raise error.naming(getattr(X, "columns", None)) from None
+            raise error.naming(labels_of(X)) from None
         return Published(type(self), fitted).attributes() | names
 
     def _unfitted_copy(self: Self) -> Self:
@@ -217,7 +242,7 @@ class BaseNetwork(
     def _check_feature_names(self, X: Any, *, reset: bool = False, name: str = "X") -> None:
         refuse_lazy_frame(X, name)
         names = self.__dict__.get("feature_names_in_")
-        if not reset and names is not None and is_frame(X) and list(X.columns) == names.tolist():
+        if not reset and names is not None and labels_of(X) == names.tolist():
             return  # scikit-learn's check takes longer than a row's prediction
         check_column_labels(self.__dict__, X, reset, name)
         try:
@@ -243,7 +268,7 @@ class BaseNetwork(
 
     def _read(self, X: Any, fitted: Fitted) -> Any:
         self._check_feature_names(X)
-        return fitted.read(X)
+        return fitted.reader.read(X)
 
     def _forward(
         self,
@@ -253,17 +278,8 @@ class BaseNetwork(
         finish: Callable[[np.ndarray, Any], np.ndarray] | None = None,
     ) -> np.ndarray:
         fitted = self._current()
-        is_clean = (
-            type(X) is np.ndarray
-            and X.shape[1:] == fitted.layout.given_shape
-            and X.dtype.char in "fdB"
-            and len(X) > 0
-            and fitted.encoder is None
-            and fitted.narrowing is None
-            and "feature_names_in_" not in self.__dict__
-        )
-        if not is_clean:
-            X = self._read(X, fitted)
+        is_clean = fitted.reader.needs_no_check(X) and "feature_names_in_" not in self.__dict__
+        X = fitted.reader.arrange(X) if is_clean else self._read(X, fitted)
         if X.shape[0] > 1 or fitted.is_pretrained:
             fitted.check_scale(X)
         if self.n_threads is not None:
@@ -271,8 +287,8 @@ class BaseNetwork(
         dtype = np.float32 if X.dtype.char == "f" else np.float64
         try:
             return predict(
-                fitted.model if is_clean else fitted.model_for(X),
-                fitted.layout.arrange(X),
+                fitted.model_for(X),
+                X,
                 dtype,
                 self.n_threads,
                 link=link,
@@ -284,5 +300,5 @@ class BaseNetwork(
         try:
             raise failures.explain_prediction(fitted, X)
         except NaNError as error:
-            names = None if fitted.encoder else self.__dict__.get("feature_names_in_")
-            raise error.naming(names) from None
+            names = self.__dict__.get("feature_names_in_")
+            raise error.naming(None if names is None else names[fitted.reader.owners]) from None

@@ -11,13 +11,13 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from skdnn._data.classes import Classes
-from skdnn._data.containers import open_row_values
+from skdnn._data.arrays import open_row_values
 from skdnn._data.rows import Batch
 from skdnn._engine.predictor import Link
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
 from skdnn._estimators.parameters import parameter
 from skdnn._rules import AUTO, BOOLEAN, RATE, instance, one_of
+from skdnn._targets.classes import Classes
 
 
 @dataclass(repr=False, eq=False)
@@ -56,7 +56,6 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         their lowest loss. The validation loss of each epoch is then that at its best factor. It
         needs early stopping or `X_val`.
         """,
-        formerly=False,
     )
 
     _task: ClassVar = Classes

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skdnn._data.containers import is_frame
+from skdnn._inputs.columns.tables import labels_of
 from skdnn._rules import brief
 
 COLUMN_NAMES = ("feature_names_in_", "_column_labels")  # the attributes that hold them
@@ -10,10 +10,10 @@ COLUMN_NAMES = ("feature_names_in_", "_column_labels")  # the attributes that ho
 
 def check_column_labels(attributes: dict[str, Any], X: Any, reset: bool, name: str) -> None:
     """Labels that training never saw, as after `DataFrame(array)`, say nothing of the order."""
-    if not is_frame(X) or not (reset or "_column_labels" in attributes):
+    if not (reset or "_column_labels" in attributes) or (given := labels_of(X)) is None:
         return
-    labels = list(map(str, X.columns))
-    if reset and not any(isinstance(label, str) for label in X.columns):
+    labels = list(map(str, given))
+    if reset and not any(isinstance(label, str) for label in given):
         attributes["_column_labels"] = labels
     fitted = attributes.get("_column_labels", labels)
     is_unlabelled = labels == list(map(str, range(len(labels)))) and set(labels) != set(fitted)

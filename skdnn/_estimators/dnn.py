@@ -13,6 +13,7 @@ from skdnn._estimators.importances import importances
 from skdnn._estimators.parameters import parameter
 from skdnn._estimators.parameters.tables import TableParameters
 from skdnn._estimators.regressor import NetworkRegressor
+from skdnn._inputs.tables import encoder_of
 from skdnn._rules import AUTO, BOOLEAN
 
 
@@ -24,7 +25,7 @@ class DenseNetwork(BaseNetwork, TableParameters):
     def encoded_feature_names_(self) -> np.ndarray:
         """The columns that a table of mixed columns became."""
         check_is_fitted(self)
-        if (encoder := self._published.fitted.encoder) is None:
+        if (encoder := encoder_of(self._published.fitted.reader)) is None:
             raise AttributeError("X held only numbers, so no column was encoded.")
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(encoder.n_columns)])
         return np.array(encoder.names(names), dtype=object)
@@ -70,5 +71,4 @@ class DNNRegressor(NetworkRegressor, DenseNetwork):
         dense `X`, and a loss that does not predict logarithms.
         """,
         structural=True,
-        formerly=False,
     )

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from skdnn._data.values import Values
 from skdnn._graph.graph import INPUT
 from skdnn._graph.nodes import Concatenation, Dense, Embedding, Maxout
 from skdnn._plan.model import Model
 from skdnn._plan.prediction import predict
+from skdnn._targets.values import Values
 from skdnn._training.state import Fitted
 
 MOST_MULTIPLY_ADDS = 2 * 10**10
@@ -15,11 +15,7 @@ FEWEST_ROWS, MOST_ROWS = 34, 510
 
 def importances(fitted: Fitted) -> np.ndarray:
     """One for each of the user's columns. They add up to one."""
-    model, n_columns = fitted.model, fitted.n_features
-    if fitted.narrowing:
-        columns = fitted.narrowing.kept
-    else:
-        columns = fitted.encoder.owners if fitted.encoder else np.arange(n_columns)
+    model, n_columns, columns = fitted.model, fitted.n_features, fitted.reader.owners
     n_rows = MOST_MULTIPLY_ADDS // (n_columns * model.n_networks * model.multiply_adds)
     if fitted.profile is None or n_rows < FEWEST_ROWS:
         effects = _weight_norms(model, columns, n_columns)

@@ -28,7 +28,7 @@ class EstimatorObserver:
         if fitted.params["scoring"] == "loss":
             return None
         # The scorer gets encoded arrays, so the estimator that it sees must expect just those.
-        fitted = replace(fitted, encoder=None, profile=None)
+        fitted = replace(fitted, reader=fitted.reader.for_checked_rows(), profile=None)
 
         def stand_in() -> Any:
             twin = self.estimator._unfitted_copy()

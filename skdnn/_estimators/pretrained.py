@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skdnn._io import timm
+from skdnn._backbones import resnet
 from skdnn._rules import brief
 from skdnn._training.body import Body
 from skdnn._training.columns import narrowed_again
@@ -56,7 +56,7 @@ def _load_body(estimator: Any, pretrained: Any, X: Any) -> Body:
                 f"pretrained={brief(pretrained)} would be a network for images, which a DNN cannot "
                 f"use. Pass a FrozenEstimator around a fitted DNN, or use a CNN."
             )
-        return Body(timm.load_resnet(pretrained), _defaults_of(kind) | timm.PARAMS)
+        return Body(resnet.load_resnet(pretrained), _defaults_of(kind) | resnet.PARAMS)
     source = pretrained.estimator if isinstance(pretrained, FrozenEstimator) else None
     if source is None or getattr(source, "_takes_maps", None) != kind._takes_maps:
         raise ValueError(
@@ -69,10 +69,7 @@ def _load_body(estimator: Any, pretrained: Any, X: Any) -> Body:
     fitted = narrowed_again(source._fitted_state())
     fitted.model.check_finite()
     shared = _defaults_of(kind).keys() | INHERITED & fitted.params.keys()
-    params = {name: fitted.params[name] for name in shared}
-    return Body(
-        fitted.model, params | {"layers": fitted.automatic_layers or params["layers"]}, fitted
-    )
+    return Body(fitted.model, {name: fitted.params[name] for name in shared}, fitted)
 
 
 def _settle_by_body(kind: type, params: dict[str, Any], body: Body) -> dict[str, Any]:

@@ -13,12 +13,12 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from skdnn._data.rows import Batch
-from skdnn._data.trend import Trend
-from skdnn._data.values import Values
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
 from skdnn._estimators.parameters import parameter
 from skdnn._plan.prediction import NonFiniteError
 from skdnn._rules import Rule, one_of, real, sequence
+from skdnn._targets.trend import Trend
+from skdnn._targets.values import Values
 
 _LEVELS = sequence(real("(0, 1)"), 1)
 _RISING_LEVELS = Rule(
@@ -51,7 +51,6 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
         The level of ``loss="quantile"``. A rising list gives, for one target, predictions of shape
         (n_samples, n_levels) that never cross.
         """,
-        formerly=0.5,
     )
     power: float = parameter(
         1.5,
@@ -61,7 +60,6 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
         The power of ``loss="tweedie"``: 0, or from 1 to 4. At 0 it is the squared error, at 1
         Poisson's loss and at 2 the gamma loss.
         """,
-        formerly=1.5,
     )
 
     _task: ClassVar = Values

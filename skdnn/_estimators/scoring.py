@@ -16,12 +16,10 @@ class ScorerScore:
 
     def __init__(self, stand_in: Callable[[], Any], scoring: Any, data: Data) -> None:
         self.stand_in, self.estimator, self.scoring = stand_in, stand_in(), scoring
-        self.scorer, self.is_narrowed = (
-            check_scoring(self.estimator, scoring),
-            data.wide_X is not None,
-        )
+        self.scorer = check_scoring(self.estimator, scoring)
+        self.is_narrowed = bool(self.estimator._published.hidden)
         rows = slice(None) if len(data.rows) == data.X.shape[0] else data.rows  # X may be a file
-        self.X, self.y = (data.wide_X if self.is_narrowed else data.X)[rows], data.y[rows]
+        self.X, self.y = data.checked_X[rows], data.y[rows]
         self.weights = {} if data.weights is None else {"sample_weight": data.weights[data.rows]}
 
     def __call__(self) -> float:

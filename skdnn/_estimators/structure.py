@@ -5,17 +5,12 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from skdnn._data.targets import Goal
+from skdnn._defaults.constraints import REPLACED_BY_LAYERS
 from skdnn._estimators.pretrained import FREE
 from skdnn._graph.nodes import Activation, Maxout, Pooling
 from skdnn._rules import Rule, brief, configure
+from skdnn._targets.base import Goal
 from skdnn._training.state import Fitted
-
-_REPLACED_BY_LAYERS = (
-    *("hidden_layer_sizes", "residual", "batch_norm", "filters", "kernel_size", "strides"),
-    *("dilation", "padding", "convs_per_stage", "mlpconv_layers", "pool_size", "pool_stride"),
-    "head",
-)
 
 
 @functools.cache
@@ -54,7 +49,7 @@ def _which_apply(fitted: Fitted) -> dict[str, bool]:
         "pool_stride": bool(graph.of_kind(Pooling)),
     }
     has_layers = fitted.params["layers"] is not None
-    return applies | dict.fromkeys(_REPLACED_BY_LAYERS if has_layers else (), False)
+    return applies | dict.fromkeys(REPLACED_BY_LAYERS if has_layers else (), False)
 
 
 def _changed(name: str, now: Any, then: Any) -> ValueError:

@@ -34,7 +34,9 @@ def build_graph(
             x = builder.add(embedding[0], x, name="embedding", **embedding[1])
         if architecture.input_gains:
             x = builder.add(nodes.Gains, x, name="input_gains")
-        x = assembly.add_path(architecture.hidden_layers(), x, "layers", depth=0)
+        x = assembly.add_path(
+            architecture.hidden_layers(len(sample.sides) == 1), x, "layers", depth=0
+        )
         assembly.place = "The output layer"
         builder.add(nodes.Dense, assembly.flat(x), name=OUTPUT, units=n_outputs, trains_bias=True)
     except ShapeError as error:
@@ -157,7 +159,8 @@ class _Assembly:
         """Maxout's sizes count its units, and batch normalisation has a bias of its own."""
         later = dropwhile(lambda x: isinstance(x, layers.BatchNorm | layers.Dropout), rest)
         first = next(later, None)
-        if isinstance(first, layers.Activation) and self.function_of(first) == "maxout":
+        is_maxout = isinstance(first, layers.Activation) and self.function_of(first) == "maxout"
+        if is_maxout and self.architecture.layers is not None:  # the builder has widened its own
             units *= self.architecture.maxout_pieces
         return {"units": units, "trains_bias": not (rest and type(rest[0]) is layers.BatchNorm)}
 

@@ -417,9 +417,11 @@ class Gains(Node):
         return (Array("input_gains", (self.input.channels,), rate_factor=6.0),)
 
 
-# The kinds that a graph may hold are those that no other kind extends.
 KINDS = {
     kind.kind(): kind
-    for kind in list(globals().values())
-    if isinstance(kind, type) and issubclass(kind, Node) and not kind.__subclasses__()
+    for kind in (
+        *(Dense, Convolution, Pooling, GlobalPooling, Flatten, Activation, Maxout, Differences),
+        *(BatchNorm, Dropout, Sum, Concatenation, Augmentation, Gains),
+        *(PeriodicEmbedding, PiecewiseEmbedding),
+    )
 }

@@ -2,33 +2,32 @@
 
 It is the same for every instruction set. Loading checks all of it, since the engine trusts sizes.
 
-A new parameter or kind of node needs no new version. Any other change to what is saved does: raise
-`FORMAT_VERSION`, and add a migration, since every version must go on loading.
+A new kind of node needs no new version. Once a version has been released, any other change to what
+is saved does: raise `FORMAT_VERSION`, and add a migration, since every version must go on loading.
 """
 
 from collections.abc import Mapping
-from dataclasses import MISSING, asdict, fields
-from math import prod
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from skdnn._data.columns import Encoder
-from skdnn._data.containers import copy_checked
-from skdnn._data.layout import Layout
-from skdnn._data.narrowing import Narrowing
-from skdnn._data.profile import N_LEVELS
-from skdnn._data.scaling import Scaling
-from skdnn._data.targets import Goal
+from skdnn._data.arrays import copy_checked
+from skdnn._defaults import Choice
 from skdnn._engine.memory import zeros
 from skdnn._graph.graph import Graph
-from skdnn._io import format_1, plain
+from skdnn._inputs.choice import reader_from_state, reader_to_state
+from skdnn._inputs.profile import N_LEVELS
+from skdnn._inputs.scaling import Scaling
+from skdnn._io import plain
+from skdnn._io.migrations import migrate
 from skdnn._plan.model import Arrays, Model
-from skdnn._rules import BOOLEAN, check_fields, configure, integer, real, sequence
+from skdnn._rules import BOOLEAN, check_fields, configure, integer, one_of, real, sequence
+from skdnn._targets.base import Goal
 from skdnn._training.history import History
 from skdnn._training.state import Fitted, SolverState
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 VERSION_KEY = "_skdnn_format"
 
 # These may be live objects, and nothing reads their fitted values.
@@ -45,8 +44,9 @@ def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]
     params = {name: x for name, x in fitted.params.items() if name not in _UNSAVED_PARAMS}
     state["_fitted"] = {
         "params": _with_plain_layers(params),
-        "encoder": fitted.encoder and fitted.encoder.to_state(),
-        "layout": asdict(fitted.layout),
+        "unused": fitted.choice.unused,
+        "forgone": fitted.choice.forgone,
+        "reader": reader_to_state(fitted.reader),
         "targets": fitted.targets.attributes,
         "scaling": asdict(model.scaling),
         "graph": plain.graph_to_plain(model.graph),
@@ -55,9 +55,7 @@ def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]
         # The square of a finite gradient can overflow.
         "moments": [_unpadded(model, np.nan_to_num(row)) for row in solver.moments],
         "history": fitted.history.attributes,
-        "narrowing": fitted.narrowing and asdict(fitted.narrowing),
         "profile": fitted.profile,
-        "automatic_layers": plain.layers_to_plain(fitted.automatic_layers),
         "is_pretrained": fitted.is_pretrained,
     }
     return state
@@ -73,10 +71,8 @@ def unpack(state: Mapping[str, Any], kind: Any) -> tuple[dict[str, Any], Fitted 
             f"to version {FORMAT_VERSION}. Upgrade skdnn to load it."
         )
     try:
-        _require(version in (1, FORMAT_VERSION), "its format version is missing")
-        if version == 1:
-            attributes = format_1.migrate(attributes)
-        attributes = {x.name: x.default for x in _later_parameters(kind)} | attributes
+        _require(version in range(1, FORMAT_VERSION + 1), "its format version is missing")
+        attributes = migrate(attributes, version, kind)
         attributes["layers"] = plain.layers_from_plain(attributes["layers"])
         if "_fitted" not in attributes:
             _require("feature_names_in_" not in attributes, "'_fitted' is missing")
@@ -101,36 +97,27 @@ def _out_of_files(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: np.array(x) if isinstance(x, np.memmap) else x for name, x in values.items()}
 
 
-def _later_parameters(kind: Any) -> list[Any]:
-    """Those that a file may be too old to have."""
-    return [x for x in fields(kind) if x.metadata.get("formerly", MISSING) is not MISSING]
-
-
 def _require(condition: bool, complaint: str) -> None:
     if not condition:
         raise ValueError(complaint)
 
 
 def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
-    former = {x.name: x.metadata["formerly"] for x in _later_parameters(kind)}
-    params = former | _UNSAVED_PARAMS | saved["params"]
+    params = _UNSAVED_PARAMS | saved["params"]
     params = check_fields(kind, params | {"layers": plain.layers_from_plain(params["layers"])})
     _require("auto" not in params.values(), "its parameters are not all resolved")
-    reading, layout = kind._reading(params), Layout(**check_fields(Layout, saved["layout"]))
+    names = sequence(one_of(*params, "calibrate"), 0)
+    choice = Choice(params, *(names.check(x, saved[x]) for x in ("unused", "forgone")))
     graph = plain.graph_from_plain(saved["graph"])
-    *sides, channels = layout.sample_shape
+    reader = reader_from_state(saved["reader"], kind._reading(params))
+    reader = reader.for_network(graph.takes_any_length)
+    *sides, channels = reader.sample_shape
     scaling = _restore_scaling(saved["scaling"], channels)
     _require(
-        prod(layout.given_shape) == prod(layout.stored_shape)
-        and graph.input.lengths == (*sides, channels + len(scaling.indicated))
-        and bool(sides) == reading.takes_maps
-        and (scaling.medians is not None) == reading.imputes,
+        graph.input.lengths == (*sides, channels + len(scaling.indicated))
+        and bool(sides) == reader.reading.takes_maps
+        and (scaling.medians is not None) == reader.reading.imputes,
         "the shape of its input does not match its layers",
-    )
-    encoder = None if saved["encoder"] is None else Encoder.from_state(saved["encoder"])
-    _require(
-        not encoder or encoder.owners.shape == layout.given_shape,
-        "its encoder does not match its input",
     )
     _check_shapes(graph, params["n_networks"], saved["arrays"])
     model = Model(graph, scaling, params["n_networks"])
@@ -147,27 +134,10 @@ def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
         "its trend does not match its input",
     )
     history = History.from_attributes(saved["history"]).copy()
-    narrowing = saved["narrowing"] and Narrowing(**_out_of_files(saved["narrowing"]))
-    _require(
-        not narrowing or narrowing.kept.shape == layout.given_shape,
-        "its columns do not match its input",
-    )
     if (profile := saved["profile"]) is not None:
         copy_checked(profile := np.empty((N_LEVELS, channels)), saved["profile"], "its profile")
-    origin = plain.layers_from_plain(saved["automatic_layers"]), bool(saved["is_pretrained"])
-    return Fitted(
-        params,
-        reading,
-        encoder,
-        layout,
-        targets,
-        model,
-        solver,
-        history,
-        narrowing,
-        profile,
-        *origin,
-    )
+    is_pretrained = bool(saved["is_pretrained"])
+    return Fitted(choice, reader, targets, model, solver, history, profile, is_pretrained)
 
 
 def _check_shapes(graph: Graph, n_networks: int, arrays: Arrays) -> None:

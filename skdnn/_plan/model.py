@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skdnn._data.containers import copy_checked
-from skdnn._data.scaling import Scaling
+from skdnn._data.arrays import copy_checked
 from skdnn._engine import machine
 from skdnn._engine.memory import zeros
 from skdnn._graph.graph import INPUT, OUTPUT, Graph, is_idle
 from skdnn._graph.nodes import Activation, BatchNorm, Dense, Dropout, Embedding, Node
 from skdnn._graph.shapes import Array
+from skdnn._inputs.scaling import Scaling
 
 Arrays = dict[str, list[np.ndarray]]  # by role, each in the order of the networks and their nodes
 

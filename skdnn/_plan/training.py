@@ -1,6 +1,6 @@
 """Sets the engine up to train a model on some rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from skdnn._data.targets import Objective
 from skdnn._engine.loss import Loss
 from skdnn._engine.memory import Capacity
 from skdnn._engine.network import Network
@@ -20,6 +19,7 @@ from skdnn._plan.model import Model
 from skdnn._plan.network import build_network
 from skdnn._plan.prediction import build_predictor
 from skdnn._plan.threads import team_for, usable_threads
+from skdnn._targets.base import Objective
 
 # A larger batch goes through in chunks, which bounds memory and the wait for Ctrl-C.
 CHUNK_ROWS = 512
@@ -55,11 +55,6 @@ class Run:
     team: Team
     trainer: Trainer
     optimiser: Optimiser
-
-    def loss_function(self, examples: Examples) -> Callable[[], float]:
-        """A function that measures the model's present loss on other rows, as it predicts."""
-        meter = LossMeter(self.model, examples, self.objective, self.team)
-        return lambda: float(meter.measure()[0])
 
     def full_gradient(self, step: int = 0) -> tuple[float, np.ndarray]:
         """The loss and its gradient, for a run of one batch whose optimiser has no rule."""

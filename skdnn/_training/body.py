@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from skdnn._data.layout import Layout
-from skdnn._data.profile import describe_wrong_pixels
-from skdnn._data.rows import Data
+from skdnn._data.rows import check_lengths
 from skdnn._graph.graph import OUTPUT
+from skdnn._inputs.maps import MapReader
+from skdnn._inputs.profile import describe_wrong_pixels
+from skdnn._inputs.reader import Lesson, Reader
+from skdnn._inputs.samples import Reading
 from skdnn._plan.model import Model
 from skdnn._training.state import Fitted
 
@@ -20,20 +22,25 @@ class Body:
     params: Mapping[str, Any]  # the values of those parameters that it settles
     source: Fitted | None = None  # None for a model of photographs from elsewhere
 
-    def fit_layout(self, layout: Layout, data: Data) -> Layout:
-        """The layout in which it reads these samples."""
-        wanted = self.model.graph.input
-        *sides, channels = layout.sample_shape
+    def learn_reader(self, X: Any, reading: Reading, lesson: Lesson) -> tuple[Reader, Any]:
+        """A table is read as the body's own were. Signals and images may have another size."""
+        if self.source and not reading.takes_maps:
+            reader = replace(self.source.reader, reading=reading)
+            # Its first layer is as it was, so has no room for new columns of a sparse X.
+            return reader, reader.learn_more(X, lesson)[1]
+        (maps, X), wanted = MapReader.learn(X, reading, lesson), self.model.graph.input
+        *sides, channels = maps.sample_shape
         if len(sides) == 2 and (channels, wanted.channels) == (1, 3):
-            layout = replace(layout, repeats_grey=True)
-        elif sides and (len(sides), channels) != (len(wanted.sides), wanted.channels):
+            maps = replace(maps, repeats_grey=True)
+        elif (len(sides), channels) != (len(wanted.sides), wanted.channels):
             raise ValueError(
                 f"The pretrained network takes {'images' if wanted.sides[1:] else 'signals'} of "
-                f"{wanted.channels} channel(s), but X has samples of shape {layout.sample_shape}."
+                f"{wanted.channels} channel(s), but X has samples of shape {maps.sample_shape}."
             )
-        if complaint := describe_wrong_pixels(data.X, data.rows, self.model.scaling.integer_unit):
+        check_lengths(X, lesson.targets)
+        if complaint := describe_wrong_pixels(X, lesson.rows, self.model.scaling.integer_unit):
             raise ValueError(complaint)
-        return layout
+        return maps, X
 
     def copy_weights_to(self, model: Model) -> None:
         """If it has fewer networks than the model, they take turns."""

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from skdnn._data.rows import Data
-from skdnn._data.values import Values
+from skdnn._targets.values import Values
 from skdnn._training.intake import Intake
 from skdnn._training.job import Job
 from skdnn._training.state import Fitted
@@ -18,7 +18,7 @@ USUAL_TARGETS = 0.01, 100
 
 
 def before_training(job: Job, intake: Intake, params: Mapping[str, Any]) -> None:
-    # `resolved_params_` holds 0.1 where no rows are held out.
+    # The MLP's default is 0.1, and is often spelt out where it has no effect.
     is_idle = not (params["early_stopping"] or job.validation or job.is_stream)
     if is_idle and job.params["validation_fraction"] not in ("auto", 0, 0.1):
         warn(

@@ -6,14 +6,14 @@ import numpy as np
 from scipy.sparse import issparse
 
 from skdnn._data import statistics
-from skdnn._data.layout import Layout
-from skdnn._data.narrowing import Narrowing
 from skdnn._data.rows import Data
-from skdnn._data.scaling import learn_scaling
 from skdnn._engine.memory import zeros
 from skdnn._graph.graph import INPUT
 from skdnn._graph.nodes import Affine, Concatenation, Flatten, Maxout
 from skdnn._graph.shapes import Shape
+from skdnn._inputs.reader import Reader
+from skdnn._inputs.scaling import learn_scaling
+from skdnn._inputs.sparse import SparseReader
 from skdnn._plan.model import Model
 from skdnn._training.state import Fitted
 
@@ -34,11 +34,10 @@ def first_weights(model: Model, buffer: np.ndarray | None = None) -> list[np.nda
 _MOVE_CHANNELS = Concatenation, Flatten, Maxout
 
 
-def silence_unvarying(model: Model, layout: Layout, data: Data) -> None:
+def silence_unvarying(model: Model, data: Data) -> None:
     """Training never corrects such a column's random weights, which would act if it ever varied."""
-    X = layout.arrange(data.X)
     with np.errstate(all="ignore"):
-        is_unvarying = statistics.unvarying_channels(X, data.rows, model.scaling.center)
+        is_unvarying = statistics.unvarying_channels(data.X, data.rows, model.scaling.center)
     if is_unvarying.any() and not is_unvarying.all():  # with no weights, no unit would ever wake
         for weights in first_weights(model):
             weights[..., is_unvarying, :] = 0
@@ -46,26 +45,27 @@ def silence_unvarying(model: Model, layout: Layout, data: Data) -> None:
 
 def scale_newly_varying(fitted: Fitted, data: Data) -> None:
     """A column that has had no influence so far takes its scale from the first rows that vary."""
-    scaling, X = fitted.model.scaling, fitted.layout.arrange(data.X)
+    scaling, X = fitted.model.scaling, data.X
     is_silent = scaling.scale == 1
-    if fitted.reading.scaling is None or issparse(X) or not is_silent.any():
+    if fitted.params["scaling"] is None or issparse(X) or not is_silent.any():
         return
     for weights in (found := first_weights(fitted.model)):
         is_silent &= ~np.moveaxis(weights, -2, 0).reshape(len(is_silent), -1).any(axis=1)
     if found and is_silent.any():
         is_silent &= ~statistics.unvarying_channels(X, data.rows, scaling.center)
-        now = learn_scaling(X, data.rows, data.shares, fitted.reading)
+        now = learn_scaling(
+            X, data.rows, data.shares, fitted.params["scaling"], fitted.reading.imputes
+        )
         distance = abs(now.center - scaling.center)
         scale = np.where(now.scale == 1, np.where(distance > 0, distance, 1), now.scale)
         scaling.scale[is_silent] = np.maximum(scale, distance)[is_silent]
 
 
-def with_columns(fitted: Fitted, kept: np.ndarray) -> Fitted:
-    """A narrowed state that holds these columns. A new one has no influence."""
-    assert fitted.narrowing is not None
-    old, before = fitted.model, fitted.narrowing.kept
-    if np.array_equal(kept, before):
-        return fitted
+def with_reader(fitted: Fitted, reader: Reader) -> Fitted:
+    """A sparse X's reader may keep other columns than before. A new one has no influence."""
+    if not isinstance(reader, SparseReader) or np.array_equal(reader.owners, fitted.reader.owners):
+        return replace(fitted, reader=reader)
+    old, kept, before = fitted.model, reader.owners, fitted.reader.owners
     _, targets, sources = np.intersect1d(kept, before, assume_unique=True, return_indices=True)
     arrays = {name: np.full(len(kept), float(name == "scale")) for name in old.scaling.arrays}
     for name, array in arrays.items():
@@ -90,17 +90,14 @@ def with_columns(fitted: Fitted, kept: np.ndarray) -> Fitted:
                     else:
                         view[...] = source
     return replace(
-        fitted,
-        narrowing=Narrowing(fitted.narrowing.width, kept),
-        layout=Layout((len(kept),), (len(kept),)),
-        model=model,
-        solver=replace(fitted.solver, moments=moments),
+        fitted, reader=reader, model=model, solver=replace(fitted.solver, moments=moments)
     )
 
 
 def narrowed_again(fitted: Fitted) -> Fitted:
     """Without the columns that hold nothing, if it was widened to show its arrays."""
-    if not (fitted.narrowing and fitted.narrowing.keeps_all):
+    reader = fitted.reader
+    if not isinstance(reader, SparseReader) or reader.kept is None or reader.skips_columns:
         return fitted
     model, scaling = fitted.model, fitted.model.scaling
     is_used = (scaling.scale != 1) | (scaling.center != 0)
@@ -108,4 +105,4 @@ def narrowed_again(fitted: Fitted) -> Fitted:
     for buffer in (model.buffer, *fitted.solver.moments):
         for weights in first_weights(model, buffer):
             is_used |= weights.any(axis=1)
-    return with_columns(fitted, np.flatnonzero(is_used))
+    return with_reader(fitted, replace(reader, kept=np.flatnonzero(is_used)))

@@ -28,7 +28,7 @@ def examples_of(fitted: Fitted, data: Data, mean_weight: float) -> Examples:
         raise ValueError("y contains values too large for float32 arithmetic; rescale it.")
     if weights is not None and not np.isfinite(weights).all():
         raise ValueError("sample_weight is too large beside the weights of the first call.")
-    X = fitted.layout.arrange(data.X)
+    X = data.X
     if not issparse(X) and X.nbytes <= SMALL_BYTES:
         X = np.ascontiguousarray(X)
     return Examples(X, targets, weights, data.rows)

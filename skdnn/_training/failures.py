@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from skdnn._data import samples, statistics
+from skdnn._data import statistics
 from skdnn._data.rows import Data
+from skdnn._inputs import samples
 from skdnn._rules import brief
 from skdnn._training.state import Fitted
 
@@ -24,7 +25,7 @@ def explain_training(fitted: Fitted, training: Data, validation: Data | None) ->
     return DivergenceError(
         f"Training diverged: the loss or the weights grew without bound. Lower learning_rate_init "
         f"(now {fitted.params['learning_rate_init']:g}), or check scaling (now "
-        f"{fitted.reading.scaling!r})."
+        f"{fitted.params['scaling']!r})."
     )
 
 
@@ -56,7 +57,7 @@ def explain_prediction(fitted: Fitted, X: Any) -> ValueError:
 def _overflows(fitted: Fitted, data: Data) -> bool:
     """Whether scaling leaves a value that float32 cannot hold."""
     scaling = fitted.model.scaling
-    largest = statistics.largest_magnitudes(fitted.layout.arrange(data.X), data.rows)
+    largest = statistics.largest_magnitudes(data.X, data.rows)
     with np.errstate(over="ignore"):
         scaled = abs((largest - abs(scaling.center)) / scaling.scale)
     return not scaling.soft_clip and scaled.max() > np.finfo(np.float32).max

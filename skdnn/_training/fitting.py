@@ -8,22 +8,22 @@ from math import exp, inf
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from skdnn import _defaults
 from skdnn._data import traits
-from skdnn._data.classes import Classes
-from skdnn._data.splits import hold_out
-from skdnn._data.targets import Goal
 from skdnn._defaults import Choice
 from skdnn._graph.shapes import Shape
+from skdnn._inputs.maps import MapReader
+from skdnn._inputs.sparse import SparseReader
 from skdnn._plan.prediction import NonFiniteError
 from skdnn._rules import configure
+from skdnn._targets.base import Goal
+from skdnn._targets.classes import Classes
 from skdnn._training import cautions, failures
 from skdnn._training.intake import Intake
 from skdnn._training.job import Job
 from skdnn._training.monitor import Observer
-from skdnn._training.run import Split, train
+from skdnn._training.run import Parts, train
 from skdnn._training.settings import Settings
 from skdnn._training.start import carry_on, start
 from skdnn._training.state import Fitted
@@ -82,13 +82,15 @@ def _attempt(job: Job, intake: Intake, choice: Choice, seed: int, observer: Obse
     data, params = intake.training, choice.params
     settings, n_networks = configure(Settings, params), params["n_networks"]
     intake.targets = replace(intake.targets, goal=configure(Goal, params))  # with no "auto" left
-    split = Split([data] * n_networks, [])
+    split = Parts([data] * n_networks, [])
     if settings.early_stopping and not job.validation and not job.is_stream:
-        fraction, has_strata = settings.validation_fraction, intake.targets.has_strata
-        folds = hold_out(data, fraction, has_strata, seed, n_networks)
-        split = Split(*map(list, zip(*folds, strict=True)))
+        if params.get("linear_trend") and not intake.earlier:
+            # Each row's residual is then that of a trend that has not seen it.
+            data = replace(data, codes=data.codes + intake.trend_fit.optimism(data.X))
+        folds = intake.plan.for_networks(n_networks, settings.validation_fraction)
+        split = Parts(*([replace(data, rows=x) for x in side] for side in zip(*folds, strict=True)))
     if intake.earlier:
-        fitted = carry_on(intake.earlier, params, intake)
+        fitted = carry_on(intake.earlier, choice, intake)
     else:
         fitted = start(
             choice, intake, job.body, split.training[0] if n_networks == 1 else data, seed
@@ -107,32 +109,32 @@ def _attempt(job: Job, intake: Intake, choice: Choice, seed: int, observer: Obse
 
 
 def _choose(job: Job, intake: Intake) -> Choice:
-    data, layout, body = intake.training, intake.layout, job.body
-    earlier = intake.earlier
+    data, reader, body, earlier = intake.training, intake.reader, job.body, intake.earlier
+    is_sparse = isinstance(reader, SparseReader)
 
-    def of_classes(trait: Callable[..., float]) -> float:
+    def of_classes(trait: Callable[..., float], *others: Any) -> float:
         has_classes = intake.targets.has_strata
-        return trait(layout.arrange(data.X), data.codes[:, 0], data.rows) if has_classes else 1.0
+        return trait(data.X, data.codes[:, 0], data.rows, *others) if has_classes else 1.0
 
     facts = _defaults.Facts(
         n_rows=len(data.rows),
-        sample=Shape.of((*layout.sample_shape[:-1], intake.width)),
+        sample=Shape.of(reader.given_shape if is_sparse else reader.sample_shape),
         n_outputs=intake.targets.n_outputs,
         is_classification=job.task is Classes,
-        is_sparse=issparse(data.X),
+        is_sparse=is_sparse,
         has_validation_set=job.validation is not None,
         is_stream=job.is_stream,
-        has_unequal_lengths=layout.any_length,
+        has_unequal_lengths=isinstance(reader, MapReader) and reader.any_length,
         is_pretrained=bool(body or (earlier and earlier.is_pretrained)),
         body=body.model.graph if body else None,
         is_timm=bool(body and not body.source),
         trend_fit=lambda: intake.trend_fit,
         evenness=lambda: traits.evenness(data, intake.targets.has_strata and job.is_stream),
         handedness=lambda: of_classes(traits.handedness),
-        kinship=lambda: of_classes(traits.kinship),
+        kinship=lambda: of_classes(traits.kinship, intake.plan.groups),
     )
-    read = {name: x for name, x in layout.params.items() if job.params.get(name) == "auto"}
-    return _defaults.resolve({**job.params, **read}, facts, earlier.params if earlier else {})
+    read = {name: x for name, x in reader.params.items() if job.params.get(name) == "auto"}
+    return _defaults.resolve({**job.params, **read}, facts, earlier.choice if earlier else None)
 
 
 def _draw_seed(random_state: Any) -> int:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from skdnn._data.rows import Batch
-from skdnn._data.samples import Reading
-from skdnn._data.targets import Targets
+from skdnn._inputs.samples import Reading
+from skdnn._targets.base import Targets
 from skdnn._training.body import Body
 
 

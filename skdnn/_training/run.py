@@ -27,13 +27,13 @@ from skdnn._training.settings import Settings
 from skdnn._training.state import Fitted
 
 
-class Split(NamedTuple):
+class Parts(NamedTuple):
     training: Sequence[Data]  # for each network; they differ only in their rows
     validation: Sequence[Data]  # for each network, one for them all, or none
 
 
 def train(
-    fitted: Fitted, split: Split, settings: Settings, observer: Observer, is_stream: bool
+    fitted: Fitted, split: Parts, settings: Settings, observer: Observer, is_stream: bool
 ) -> bool:
     """Return False if a stopping rule was still waiting at the end."""
     objective, n_rows = fitted.targets.objective, [len(data.rows) for data in split.training]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from skdnn._engine import machine
 from skdnn._graph.graph import Graph
-from skdnn._graph.nodes import Activation, Affine, Augmentation, Dropout
+from skdnn._graph.nodes import Affine
 from skdnn._warnings import warn
 
 
@@ -59,14 +59,7 @@ class Settings:
             raise ValueError(
                 f"freeze={self.freeze}, but the body has {depth - 1} dense or convolution layers."
             )
-        if self.solver == "lbfgs":
-            self._check_smooth_objective(graph)
-        elif self.solver == "muon" and self.l1:
-            raise ValueError(
-                f"solver='muon' cannot be used with penalty={self.penalty!r}, which needs a step "
-                f"size for each weight. Use solver='adam'."
-            )
-        elif self.learning_rate_init * self.weight_decay >= 1:
+        if self.learning_rate_init * self.weight_decay >= 1:
             raise ValueError(
                 f"weight_decay={self.weight_decay} times learning_rate_init="
                 f"{self.learning_rate_init} must be below 1, or each step would erase the weights."
@@ -80,26 +73,6 @@ class Settings:
     @property
     def uses_bfloat16(self) -> bool:
         return self.precision == "bfloat16" and machine.active.has_bfloat16
-
-    def _check_smooth_objective(self, graph: Graph) -> None:
-        noisy = "makes the objective random, and its line search needs the same value twice"
-        conflicts = {
-            f"penalty={self.penalty!r}": (self.l1, "adds an L1 term, which is not smooth"),
-            "weight_decay": (self.weight_decay, "is part of no objective; use alpha"),
-            "average_weights": (
-                self.average_weights,
-                "smooths noisy steps, of which it takes none",
-            ),
-            "dropout": (any(x.rate for x in graph.of_kind(Dropout)), noisy),
-            "activation='rrelu'": (any(x.slope_bounds for x in graph.of_kind(Activation)), noisy),
-            "random_shift": (any(x.max_shift for x in graph.of_kind(Augmentation)), noisy),
-            "random_flip": (any(x.flips for x in graph.of_kind(Augmentation)), noisy),
-            "random_rotation": (any(x.max_degrees for x in graph.of_kind(Augmentation)), noisy),
-            "random_zoom": (any(x.max_zoom for x in graph.of_kind(Augmentation)), noisy),
-        }
-        for name, (asked, reason) in conflicts.items():
-            if asked:
-                raise ValueError(f"solver='lbfgs' cannot be used with {name}, which {reason}.")
 
 
 _warned: set[str] = set()

@@ -1,21 +1,13 @@
 """The state that training begins with: a new one, or a copy of an earlier call's."""
 
-from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
 from skdnn._data import statistics
-from skdnn._data.layout import Layout
-from skdnn._data.profile import learn_profile
 from skdnn._data.rows import Data
-from skdnn._data.samples import Reading
-from skdnn._data.scaling import Scaling, learn_scaling
-from skdnn._data.targets import Targets
-from skdnn._data.values import Values
 from skdnn._defaults import Choice
 from skdnn._engine.memory import zeros
 from skdnn._graph.architecture import Architecture
@@ -24,8 +16,11 @@ from skdnn._graph.graph import OUTPUT, check_total_weights
 from skdnn._graph.initialisation import initialise
 from skdnn._graph.nodes import Dropout, PeriodicEmbedding, PiecewiseEmbedding
 from skdnn._graph.shapes import Shape
+from skdnn._inputs.profile import learn_profile
+from skdnn._inputs.scaling import Scaling, learn_scaling
 from skdnn._plan.model import Model
 from skdnn._rules import RATE, configure
+from skdnn._targets.values import Values
 from skdnn._training.body import Body
 from skdnn._training.columns import scale_newly_varying, silence_unvarying
 from skdnn._training.history import History
@@ -38,22 +33,18 @@ FEWEST_PROFILED_ROWS = 16
 
 def start(choice: Choice, intake: Intake, body: Body | None, data: Data, seed: int) -> Fitted:
     """`data` has the rows that the scaling may learn from."""
-    params, layout, targets = choice.params, intake.layout, intake.targets
-    architecture = configure(Architecture, {**params, "layers": choice.layers or params["layers"]})
-    reading = replace(intake.reading, scaling=params["scaling"])
+    params, targets = choice.params, intake.targets
+    architecture, rescales = configure(Architecture, params), params["scaling"] is not None
     if body:
         model = _pretrained_model(body, architecture, intake)
     else:
-        model = _new_model(architecture, reading, intake, data)
-    if layout.any_length and not model.graph.takes_any_length:
-        raise ValueError(
-            "The samples of X differ in shape. Signals of unequal lengths need a network that "
-            "pools globally: pass head='gap', or end layers with a GlobalPool."
-        )
+        model = _new_model(architecture, params["scaling"], intake, data)
+    reader = intake.reader.for_network(model.graph.takes_any_length)
     if params.get("linear_trend"):
-        targets = _with_trend(targets, intake)
-    targets, bias = targets.start(data, reading.scaling is not None)
-    is_constant = targets.constant_outputs(data) & (reading.scaling is not None)
+        assert isinstance(targets, Values)
+        targets = replace(targets, trend=intake.trend_fit.trend)
+    targets, bias = targets.start(data, rescales)
+    is_constant = targets.constant_outputs(data) & rescales
     solver = SolverState(
         moments=zeros(2, len(model.buffer)), seed=seed, mean_weight=data.mean_weight
     )
@@ -65,25 +56,14 @@ def start(choice: Choice, intake: Intake, body: Body | None, data: Data, seed: i
     if body:
         body.copy_weights_to(model)
     else:
-        silence_unvarying(model, layout, data)
-    return Fitted(
-        params,
-        reading,
-        intake.encoder,
-        layout,
-        targets,
-        model,
-        solver,
-        History(),
-        intake.narrowing,
-        _profile(model, layout, data),
-        choice.layers,
-        is_pretrained=body is not None,
-    )
+        silence_unvarying(model, data)
+    profile = _profile(model, data)
+    return Fitted(choice, reader, targets, model, solver, History(), profile, body is not None)
 
 
-def carry_on(earlier: Fitted, params: Mapping[str, Any], intake: Intake) -> Fitted:
+def carry_on(earlier: Fitted, choice: Choice, intake: Intake) -> Fitted:
     """The graph stays as it is, but for its noise."""
+    params = choice.params
     earlier.model.check_finite()
     if issparse(intake.training.X) and not earlier.model.takes_sparse_rows:
         raise ValueError(
@@ -95,13 +75,13 @@ def carry_on(earlier: Fitted, params: Mapping[str, Any], intake: Intake) -> Fitt
     if params["solver"] != earlier.params["solver"]:
         solver.moments[:], solver.steps = 0, 0
     graph = earlier.model.graph
-    if earlier.automatic_layers or earlier.is_pretrained:
-        rates: Any = [RATE.check("dropout", params["dropout"])] * len(graph.of_kind(Dropout))
-    else:
-        rates = architecture.dropout_rates
+    rates, n_dropouts = architecture.dropout_rates, len(graph.of_kind(Dropout))
+    # A pretrained body has one rate, and so have the default CNNs of format 2.
+    if earlier.is_pretrained or (rates is not None and len(rates) != n_dropouts):
+        rates = [RATE.check("dropout", params["dropout"])] * n_dropouts
     fitted = replace(
         earlier,
-        params=params,
+        choice=choice,
         targets=intake.targets,
         model=earlier.model.copy(
             graph.with_noise(rates, architecture.moves).for_input(graph.input)
@@ -113,14 +93,13 @@ def carry_on(earlier: Fitted, params: Mapping[str, Any], intake: Intake) -> Fitt
     return fitted
 
 
-def _new_model(architecture: Architecture, reading: Reading, intake: Intake, data: Data) -> Model:
-    sample, n_outputs = Shape.of(intake.layout.sample_shape), intake.targets.n_outputs
+def _new_model(architecture: Architecture, kind: str | None, intake: Intake, data: Data) -> Model:
+    sample, n_outputs = Shape.of(intake.reader.sample_shape), intake.targets.n_outputs
     # This refuses an impossible network before the passes over X.
     graph = build_graph(architecture, sample, n_outputs)
     check_total_weights(graph, architecture.n_networks)
-    is_one_hot = intake.encoder.is_one_hot if intake.encoder else None
-    X = intake.layout.arrange(data.X)
-    scaling = learn_scaling(X, data.rows, data.shares, reading, is_one_hot)
+    imputes, is_one_hot = intake.reader.reading.imputes, intake.reader.is_one_hot
+    scaling = learn_scaling(data.X, data.rows, data.shares, kind, imputes, is_one_hot)
     embedding = _choose_embedding(architecture.embedding, data, scaling)
     if embedding or len(scaling.indicated):
         sample = Shape((), sample.channels + len(scaling.indicated))
@@ -129,7 +108,7 @@ def _new_model(architecture: Architecture, reading: Reading, intake: Intake, dat
 
 
 def _pretrained_model(body: Body, architecture: Architecture, intake: Intake) -> Model:
-    sample = Shape.of(intake.layout.sample_shape)
+    sample = Shape.of(intake.reader.sample_shape)
     sample = sample if sample.sides else body.model.graph.input
     RATE.check("dropout", architecture.dropout)
     graph = build_on_body(architecture, body.model.graph, sample, intake.targets.n_outputs)
@@ -137,31 +116,16 @@ def _pretrained_model(body: Body, architecture: Architecture, intake: Intake) ->
     return Model(graph, deepcopy(body.model.scaling), architecture.n_networks)
 
 
-def _profile(model: Model, layout: Layout, data: Data) -> np.ndarray | None:
+def _profile(model: Model, data: Data) -> np.ndarray | None:
     """Where the dtype gives the unit, later pixels may rightly be on another scale."""
     if model.scaling.integer_unit != 1 or len(data.rows) < FEWEST_PROFILED_ROWS:
         return None
-    return learn_profile(layout.arrange(data.X), data.rows)
-
-
-def _with_trend(targets: Targets, intake: Intake) -> Targets:
-    assert isinstance(targets, Values)
-    if targets.goal.has_log_link:
-        raise ValueError(
-            f"linear_trend=True cannot be used with loss={targets.goal.loss!r}, whose predictions "
-            f"must stay positive."
-        )
-    return replace(targets, trend=intake.trend_fit.trend)
+    return learn_profile(data.X, data.rows)
 
 
 def _choose_embedding(kind: str | None, data: Data, scaling: Scaling) -> EmbeddingChoice | None:
     if kind is None:
         return None
-    if issparse(data.X):
-        raise ValueError(
-            f"embedding={kind!r} would make sparse X dense. Pass a dense array, or fit with "
-            f"embedding=None."
-        )
     columns = statistics.many_valued_columns(data.X, data.rows)
     if not len(columns):
         return None

@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from skdnn._data.columns import Encoder
-from skdnn._data.layout import Layout
-from skdnn._data.narrowing import Narrowing
-from skdnn._data.profile import describe_wrong_pixels, warn_if_rescaled
-from skdnn._data.samples import Reading, check_columns, check_samples
-from skdnn._data.signals import Padded
-from skdnn._data.targets import Targets
+from skdnn._defaults import Choice
 from skdnn._engine.memory import zeros
+from skdnn._inputs.profile import describe_wrong_pixels, warn_if_rescaled
+from skdnn._inputs.reader import Reader
+from skdnn._inputs.samples import Reading
+from skdnn._inputs.signals import Padded
 from skdnn._plan.model import Model
 from skdnn._rules import NONE, integer, real, ruled
+from skdnn._targets.base import Targets
 from skdnn._training.history import History
 from skdnn._warnings import warn
-from skdnn.layers import Layer
 
 _LOSS = NONE | real("(-inf, inf)")
 
@@ -51,43 +49,26 @@ class SolverState:
 
 @dataclass(frozen=True)
 class Fitted:
-    params: Mapping[str, Any]  # those of the last call, as plain values with no "auto"
-    reading: Reading
-    encoder: Encoder | None  # None for a table of numbers alone, or for maps
-    layout: Layout  # of what the encoder gives
+    choice: Choice  # of the last call
+    reader: Reader
     targets: Targets
     model: Model
     solver: SolverState
     history: History
-    narrowing: Narrowing | None = None  # it comes before the layout, as the encoder does
-    profile: np.ndarray | None = None  # of the values that the layout gives
-    automatic_layers: tuple[Layer, ...] | None = None  # if the rules wrote some
+    profile: np.ndarray | None = None  # of the values that the reader gives
     is_pretrained: bool = False
 
     @property
-    def given_shape(self) -> tuple[int, ...]:
-        """Of one of the user's samples."""
-        if self.encoder:
-            return (self.encoder.n_columns,)
-        return (self.narrowing.width,) if self.narrowing else self.layout.given_shape
+    def params(self) -> Mapping[str, Any]:
+        return self.choice.params
+
+    @property
+    def reading(self) -> Reading:
+        return self.reader.reading
 
     @property
     def n_features(self) -> int:
-        return self.given_shape[0]
-
-    def read(self, X: Any, name: str = "X") -> Any:
-        """Validate samples that are to be predicted, and take the columns that have weights."""
-        return self.narrow(self.check(X, name), name)
-
-    def narrow(self, X: Any, name: str = "X") -> Any:
-        return self.narrowing.take(X, self.reading.imputes, name) if self.narrowing else X
-
-    def check(self, X: Any, name: str = "X") -> Any:
-        if self.encoder:
-            return self.encoder.encode(check_columns(X, self.encoder, self.reading, name), name)
-        if self.model.graph.takes_any_length:
-            X = self.layout.pad_other_lengths(X, name)
-        return check_samples(X, self.reading, self.given_shape, name)
+        return self.reader.given_shape[0]
 
     def model_for(self, X: Any) -> Model:
         """The model as it reads these validated samples."""
@@ -95,7 +76,7 @@ class Fitted:
 
     def check_scale(self, X: Any, name: str = "X") -> None:
         if self.profile is not None and not isinstance(X, Padded):
-            warn_if_rescaled(self.layout.arrange(X), self.profile, name, name == "X_val")
+            warn_if_rescaled(X, self.profile, name, name == "X_val")
         elif (unit := self.model.scaling.integer_unit) != 1 and (
             complaint := describe_wrong_pixels(X, np.arange(len(X)), unit, name)
         ):

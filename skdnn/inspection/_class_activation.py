@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skdnn._data.classes import Classes
-from skdnn._data.values import Values
 from skdnn._graph.graph import OUTPUT
+from skdnn._targets.classes import Classes
+from skdnn._targets.values import Values
 from skdnn.inspection._drawing import centred_colours, draw_sample, one_axes
 from skdnn.inspection._evidence import find_evidence
 from skdnn.inspection._probe import Probe, check_index, find_network

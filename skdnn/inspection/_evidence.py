@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from skdnn._data.targets import Objective
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._graph.graph import INPUT, OUTPUT, Graph, GraphBuilder
 from skdnn._graph.nodes import Augmentation, BatchNorm, Sliding
 from skdnn._plan.model import Model
 from skdnn._plan.training import Examples, training_run
+from skdnn._targets.base import Objective
 from skdnn.inspection._probe import Probe
 
 

@@ -87,7 +87,7 @@ def _dead_units(layers: list[LayerStatistics], fitted: Fitted) -> Finding:
     remedies = {
         **_smaller_steps(fitted),
         "activation='leaky_relu'": "leaky_relu" not in _functions(fitted),
-        "scaling='standard'": fitted.reading.scaling is None,
+        "scaling='standard'": fitted.params["scaling"] is None,
         f"an alpha below {fitted.params['alpha']:g}": _prunes(fitted),
     }
     evidence = f"up to {share:.0%} of a layer's units are zero for every sample"
@@ -115,7 +115,7 @@ def _shifted_means(layers: list[LayerStatistics], fitted: Fitted) -> Finding:
     centred = "tanh" if "sigmoid" in _functions(fitted) else "elu"
     starts_at_input = layers[0].name.endswith("_0")
     remedies = {
-        "scaling='standard'": fitted.reading.scaling is None and starts_at_input,
+        "scaling='standard'": fitted.params["scaling"] is None and starts_at_input,
         **_normalisation(fitted),
         f"activation={centred!r}": not _functions(fitted) & {"tanh", "elu", "selu", "identity"},
         **_smaller_steps(fitted),

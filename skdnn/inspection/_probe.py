@@ -9,10 +9,10 @@ from scipy.sparse import issparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skdnn._data import samples
-from skdnn._data.signals import Padded
 from skdnn._estimators.base import BaseNetwork
 from skdnn._graph.graph import INPUT
+from skdnn._inputs import samples
+from skdnn._inputs.signals import Padded
 from skdnn._plan.masking import find_ends
 from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._plan.training import Examples, training_run
@@ -62,7 +62,7 @@ class Probe:
         self.fitted = fitted = replace(fitted, model=fitted.model.networks()[number])
         X = estimator._read(X, fitted)
         samples.check_finite(X, fitted.reading.imputes)
-        self.X, self.n_threads = fitted.layout.arrange(X), fitted.params["n_threads"]
+        self.X, self.n_threads = X, fitted.params["n_threads"]
         self.graph = fitted.model_for(X).graph.without_noise()
         self.model = fitted.model_for(X).copy(self.graph)
         self.is_mirrored = False

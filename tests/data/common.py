@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from skdnn._data.columns import learn_encoder
+from skdnn._inputs.columns import learn_encoder
 
 PARIS = ZoneInfo("Europe/Paris")
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from skdnn._data.rows import Data
-from skdnn._data.splits import hold_out
+from skdnn._training.folds import hold_out
 
 
 def folds_of(X):

@@ -9,7 +9,7 @@ import pytest
 import skops.io
 from numpy.testing import assert_array_equal
 
-from skdnn._data.columns import Encoder
+from skdnn._inputs.columns import Encoder
 from tests.data.common import frame, learn, mixed_columns
 
 X = pd.DataFrame(mixed_columns())

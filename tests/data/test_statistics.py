@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skdnn._data.columns.encodings import hash_rows
-from skdnn._data.columns.tables import open_table
+from skdnn._inputs.columns.encodings import hash_rows
+from skdnn._inputs.columns.tables import open_table
 from tests.data.common import frame, learn
 
 N_ROWS = 300

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skdnn import DNNRegressor
-from skdnn._data.trend import learn_trend
+from skdnn._targets.trend import learn_trend
 
 
 def test_a_weak_trend_levels_off_beyond_its_rows():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skdnn._data.columns.tables import FEW_ROWS
+from skdnn._inputs.columns.tables import FEW_ROWS
 from tests.data.common import CONTAINERS, PARIS, frame, learn
 
 nan = np.nan

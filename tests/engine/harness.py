@@ -8,7 +8,6 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import clone
 
-from skdnn._data.scaling import Scaling
 from skdnn._engine import machine
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._graph.architecture import Architecture
@@ -16,6 +15,7 @@ from skdnn._graph.assembly import build_graph
 from skdnn._graph.graph import OUTPUT
 from skdnn._graph.nodes import PeriodicEmbedding, PiecewiseEmbedding
 from skdnn._graph.shapes import Shape
+from skdnn._inputs.scaling import Scaling
 from skdnn._plan.model import Model
 from skdnn._plan.prediction import predict
 from skdnn._plan.training import Examples, Objective, training_run

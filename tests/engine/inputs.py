@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skdnn._data.scaling import Scaling
+from skdnn._inputs.scaling import Scaling
 
 DTYPES = ["bool", "float16", "float32", "float64"]
 DTYPES += [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from skdnn._data.scaling import Scaling
+from skdnn._inputs.scaling import Scaling
 from skdnn._plan.prediction import NonFiniteError, predict
 from tests.engine import harness, oracle
 from tests.engine.harness import check, random_examples, random_model

@@ -47,7 +47,7 @@ def is_cnn(kind):
 
 def small(kind=DNNClassifier, **params):
     held_out = {"validation_fraction": 0.2 if params.get("early_stopping") is True else 0.1}
-    return kind(**(_SMALL_CNN if is_cnn(kind) else _SMALL_DNN) | held_out | params)
+    return kind.textbook(**(_SMALL_CNN if is_cnn(kind) else _SMALL_DNN) | held_out | params)
 
 
 def strict(kind=DNNClassifier, **params):

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skdnn import DNNClassifier, DNNRegressor, to_onnx
-from skdnn._data.columns import learn_encoder
+from skdnn._inputs.columns import learn_encoder
 from skdnn._io.onnx.encodings import add_encoder
 from skdnn._io.onnx.tables import add_column_inputs
 from skdnn._io.onnx.writer import Writer

@@ -38,8 +38,8 @@ batch_norm_means_ : list of ndarray
 batch_norm_variances_ : list of ndarray
     The running variances in that formula.
 resolved_params_ : dict
-    The value in use for each parameter that may be ``"auto"``, and `layers` if the rules wrote
-    those. Passed back in, it builds the same network.
+    The value in use for each parameter that may be ``"auto"``, less any that had no effect.
+    Passing back any of them gives the same model.
 n_features_in_ : int
     ``X.shape[1]`` in `fit`. Prediction checks a sample's whole shape.
 feature_names_in_ : ndarray of shape (`n_features_in_`,)

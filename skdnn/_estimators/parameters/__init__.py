@@ -5,7 +5,6 @@ only stores its arguments.
 """
 
 from collections.abc import Mapping
-from dataclasses import MISSING
 from inspect import cleandoc
 from numbers import Real
 from typing import Any
@@ -19,15 +18,13 @@ def parameter(
     text: str,
     *,
     structural: bool = False,
-    formerly: Any = MISSING,
     kw_only: bool = True,
 ) -> Any:
     """The first line of `text` is the type, as the docstring gives it.
 
-    A `structural` parameter shapes the fitted network, so may not change under it. One that is new
-    since the first release has `formerly`: the value with which older saved models were fitted.
+    A `structural` parameter shapes the fitted network, so may not change under it.
     """
-    notes = {"text": cleandoc(text), "structural": structural, "formerly": formerly}
+    notes = {"text": cleandoc(text), "structural": structural}
     return ruled(rule, default, kw_only=kw_only, **notes)
 
 

@@ -52,7 +52,7 @@ class ControlParameters:
         """
         bool or "auto"
         Whether `fit` stops when the validation score stalls, and restores the best epoch's weights.
-        ``"auto"`` is on for the default networks of a table, and wherever `X_val`, `scoring` or
+        ``"auto"`` is on for a table, and wherever `X_val`, `scoring` or
         `validation_fraction` is given.
         """,
     )

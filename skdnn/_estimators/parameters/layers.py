@@ -55,7 +55,6 @@ class LayerParameters:
         `head`, `residual`, `batch_norm` and `dropout` are then ignored.
         """,
         structural=True,
-        formerly=None,
     )
     residual: bool = parameter(
         False,
@@ -66,7 +65,6 @@ class LayerParameters:
         gets a skip connection. Where the layer changes the shape, the skip is a linear layer too.
         """,
         structural=True,
-        formerly=False,
     )
     n_networks: int | str = parameter(
         "auto",
@@ -78,7 +76,6 @@ class LayerParameters:
         the rows and stops by itself.
         """,
         structural=True,
-        formerly=1,
     )
     negative_slope: float = parameter(
         0.01,
@@ -146,7 +143,6 @@ class LayerParameters:
         A factor on the output layer's initial weights. A small one starts the network near the best
         constant.
         """,
-        formerly=1.0,
     )
     transform_layer: str | None = parameter(
         None,
@@ -157,7 +153,6 @@ class LayerParameters:
         :func:`~skdnn.inspection.layer_report` or :func:`~skdnn.inspection.summary`. None is the
         vector that feeds the output layer. It may be changed after `fit`.
         """,
-        formerly=None,
     )
     pretrained: Any = parameter(
         None,
@@ -169,7 +164,6 @@ class LayerParameters:
         ResNet: its name on the Hugging Face Hub, such as ``"timm/resnet18.a1_in1k"``, or a folder
         with its files. A setting that conflicts with the body is an error.
         """,
-        formerly=None,
     )
     freeze: int | str = parameter(
         "auto",
@@ -179,5 +173,4 @@ class LayerParameters:
         How many of the body's first dense or convolution layers training leaves as they are, with
         their batch statistics. It needs `pretrained`, or a fitted network to carry on from.
         """,
-        formerly=0,
     )

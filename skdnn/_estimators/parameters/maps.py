@@ -116,13 +116,54 @@ class MapParameters:
         """,
         structural=True,
     )
+    pool_first: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
+        """
+        bool or "auto"
+        Whether a stage pools straight after its last convolution, before that one's batch
+        normalisation and activation, which then have fewer values to work on.
+        """,
+        structural=True,
+    )
+    unpooled_stages: Sequence[int] | str = parameter(
+        "auto",
+        AUTO | sequence(integer(1, MAX_LAYERS) | integer(-MAX_LAYERS, -1), 0),
+        """
+        tuple of int or "auto"
+        The indices in `filters` of the stages that do not pool, where -1 is the last. The first
+        stage always pools, and an index that no stage has is ignored.
+        """,
+        structural=True,
+    )
+    first_stride: int | str = parameter(
+        "auto",
+        AUTO | SIZE,
+        """
+        int or "auto"
+        A factor on the stride of the network's first convolution, which makes large samples cheap.
+        Its kernel grows if it would skip positions.
+        """,
+        structural=True,
+    )
+    multiscale: bool | str = parameter(
+        "auto",
+        AUTO | BOOLEAN,
+        """
+        bool or "auto"
+        Whether the output layer also reads the mean of each stage after the first, and the last
+        one's maximum. On a signal, the first convolution then reaches twice as far, and half of its
+        filters read the differences between neighbouring positions.
+        """,
+        structural=True,
+    )
     head: str = parameter(
         "auto",
         one_of("auto", "fc", "gap"),
         """
         {"fc", "gap", "auto"}
         ``"fc"`` flattens the last maps and applies dense layers. ``"gap"`` averages each map and
-        feeds the output layer directly; the default network for signals adds each map's maximum.
+        feeds the output layer directly.
         Giving `hidden_layer_sizes` makes ``"auto"`` mean ``"fc"``.
         """,
         structural=True,
@@ -151,8 +192,8 @@ class MapParameters:
         """
         {1, 2, "auto"}
         1 for signals and 2 for images. ``"auto"`` reads as a signal a sample with one axis, or
-        with two if `data_format` is ``"channels_first"`` or, for the default network, if one of
-        them is at most 4 long and the other 16 or more.
+        with two if `data_format` is ``"channels_first"`` or if one of them is at most 4 long and
+        the other 16 or more.
         """,
         structural=True,
     )
@@ -190,7 +231,6 @@ class MapParameters:
         float or "auto"
         In training, turn half of the images about their centre by up to this many degrees.
         """,
-        formerly=0.0,
     )
     random_zoom: float | str = parameter(
         "auto",
@@ -200,7 +240,6 @@ class MapParameters:
         In training, enlarge or shrink half of the samples about their centre by up to this
         fraction. That stretches a signal in time. The other half are not shifted either.
         """,
-        formerly=0.0,
     )
     average_flips: bool | str = parameter(
         "auto",
@@ -211,7 +250,6 @@ class MapParameters:
         Prediction then takes twice as long.
         """,
         structural=True,
-        formerly=False,
     )
     image_size: int | Sequence[int] | str | None = parameter(
         "auto",
@@ -221,5 +259,4 @@ class MapParameters:
         The size to which samples are resized, bilinearly, as they are read. None keeps theirs.
         """,
         structural=True,
-        formerly=None,
     )

@@ -150,5 +150,4 @@ class SolverParameters:
         Whether to validate and keep a running average of the weights, over about the last twentieth
         of a call's steps, in place of the last step's.
         """,
-        formerly=False,
     )

@@ -42,7 +42,6 @@ class TableParameters:
         useless columns fade. No penalty applies to it.
         """,
         structural=True,
-        formerly=False,
     )
     missing_values: str = parameter(
         "impute",
@@ -65,5 +64,4 @@ class TableParameters:
         so text that is no number is an error.
         """,
         structural=True,
-        formerly="from_dtype",
     )

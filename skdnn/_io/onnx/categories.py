@@ -5,9 +5,9 @@ from datetime import datetime
 
 import numpy as np
 
-from skdnn._data.columns import Category
-from skdnn._data.columns.column import Column
-from skdnn._data.columns.spelling import MISSING, parse
+from skdnn._inputs.columns import Category
+from skdnn._inputs.columns.column import Column
+from skdnn._inputs.columns.spelling import MISSING, parse
 from skdnn._io.onnx.tables import UNWRITABLE, Field, join
 from skdnn._io.onnx.writer import Writer
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
-from skdnn._data.columns import Category, Encoder, Moment, Number
-from skdnn._data.columns.cells import DAY, EPOCH, HOUR
-from skdnn._data.columns.encodings import Encoding
-from skdnn._data.columns.number import UNITS
+from skdnn._inputs.columns import Category, Encoder, Moment, Number
+from skdnn._inputs.columns.cells import DAY, EPOCH, HOUR
+from skdnn._inputs.columns.encodings import Encoding
+from skdnn._inputs.columns.number import UNITS
 from skdnn._io.onnx.categories import add_category
 from skdnn._io.onnx.tables import Field, join
 from skdnn._io.onnx.writer import Writer

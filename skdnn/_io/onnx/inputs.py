@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from skdnn._data.columns.column import Column, NumpyColumn, PandasColumn
-from skdnn._data.columns.measuring import kinds_in
-from skdnn._data.columns.tables import as_frame_or_array, is_frame, open_table
+from skdnn._inputs.columns.column import Column, NumpyColumn, PandasColumn
+from skdnn._inputs.columns.measuring import kinds_in
+from skdnn._inputs.columns.tables import as_frame_or_array, is_frame, open_table
+from skdnn._inputs.tables import encoder_of
 from skdnn._io.onnx.tables import Field, add_column_inputs, fields_of
 from skdnn._io.onnx.writer import Tensor, Writer
 from skdnn._training.state import Fitted
@@ -19,8 +20,8 @@ def add_inputs_of(
     writer: Writer, fitted: Fitted, names: Any, outputs: Collection[str]
 ) -> list[Field]:
     """Those of a network, which knows what it was fitted on."""
-    if fitted.encoder is None or fitted.encoder.holds_only_numbers:
-        return _add_whole(writer, Tensor("X", fitted.given_shape))
+    if encoder_of(fitted.reader) is None:
+        return _add_whole(writer, Tensor("X", fitted.reader.given_shape))
     return add_column_inputs(writer, range(fitted.n_features) if names is None else names, outputs)
 
 

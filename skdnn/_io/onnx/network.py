@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skdnn._data.classes import Classes
-from skdnn._data.layout import Layout
-from skdnn._data.scaling import SOFT_CLIP_BOUND, Scaling
-from skdnn._data.trend import Trend
-from skdnn._data.values import Values
+from skdnn._inputs.maps import MapReader
+from skdnn._inputs.scaling import SOFT_CLIP_BOUND, Scaling
+from skdnn._inputs.tables import encoder_of
 from skdnn._io.onnx.encodings import add_encoder
 from skdnn._io.onnx.nodes import add_networks
 from skdnn._io.onnx.tables import Field, fields_of, join
 from skdnn._io.onnx.writer import Tensor, Writer
+from skdnn._targets.classes import Classes
+from skdnn._targets.trend import Trend
+from skdnn._targets.values import Values
 from skdnn._training.state import Fitted
 
 SOFT_CLIP_LIMIT = 1e9  # keeps the square finite, and is far past where the curve is flat
@@ -39,18 +40,18 @@ def add_transform(
 def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str, str]:
     """Flat samples in float64, and what the first layer takes."""
     fitted.model.check_finite()
-    if fitted.encoder and not fitted.encoder.holds_only_numbers:
-        x = add_encoder(writer, fields, fitted.encoder)
-    elif fitted.narrowing:
-        x = join(writer, [fields[column] for column in fitted.narrowing.kept], np.float64)
-    else:
+    reader = fitted.reader
+    if isinstance(reader, MapReader):
         x = join(writer, fields, np.float64)
-    if fitted.reading.takes_maps:
-        return x, _arrange_and_scale(writer, x, fitted.layout, fitted.model.scaling)
+        return x, _arrange_and_scale(writer, x, reader, fitted.model.scaling)
+    if encoder := encoder_of(reader):
+        x = add_encoder(writer, fields, encoder)
+    else:
+        x = join(writer, [fields[column] for column in reader.owners], np.float64)
     return x, _impute_and_scale(writer, x, fitted.model.scaling)
 
 
-def _arrange_and_scale(writer: Writer, x: str, layout: Layout, scaling: Scaling) -> str:
+def _arrange_and_scale(writer: Writer, x: str, layout: MapReader, scaling: Scaling) -> str:
     """Give maps of shape (rows, channels, height, width)."""
     *sides, channels = layout.sample_shape
     stored = 1 if layout.repeats_grey else channels

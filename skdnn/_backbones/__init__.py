@@ -1,0 +1,1 @@
+"""Pretrained networks from elsewhere, with a file for each family."""

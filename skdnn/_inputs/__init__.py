@@ -1,0 +1,1 @@
+"""X as people hold it, to arrays that the engine can read."""

@@ -1,0 +1,57 @@
+"""Brings a state of format 2 up to format 3."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# The parameters that format 3 added, each with the value that a model of format 2 was fitted with.
+ADDED = {"first_stride": 1, "pool_first": False, "unpooled_stages": (), "multiscale": False}
+_MOVED = ("encoder", "layout", "narrowing", "automatic_layers")
+
+
+def migrate(state: Mapping[str, Any]) -> dict[str, Any]:
+    if "_fitted" not in state:
+        return dict(state)
+    old = state["_fitted"]
+    params = old["params"] | (_stack_params(old["graph"]) if old["automatic_layers"] else {})
+    fitted = {name: x for name, x in old.items() if name not in _MOVED}
+    fitted |= {"params": params, "reader": _reader(old), "unused": (), "forgone": _forgone(old)}
+    return {**state, "_fitted": fitted}
+
+
+def _reader(old: Mapping[str, Any]) -> dict[str, Any]:
+    layout = old["layout"]
+    if len(layout["stored_shape"]) > 1:
+        return {"kind": "maps", "given": layout["given_shape"], **layout}
+    if old["narrowing"]:
+        return {"kind": "sparse", **old["narrowing"]}
+    return {"kind": "table", "width": layout["given_shape"][0], "encoder": old["encoder"]}
+
+
+def _forgone(old: Mapping[str, Any]) -> tuple[str, ...]:
+    """Format 2 had other rules for a network that the user described, which did neither unasked.
+
+    Its own rules started the output layer small, and did not calibrate under a penalty.
+    """
+    params = old["params"]
+    if params["output_init_scale"] == 1 or old["is_pretrained"]:
+        return "early_stopping", "calibrate"
+    return ("calibrate",) if params["penalty"] and params["alpha"] else ()
+
+
+def _stack_params(graph: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that describe a default CNN, whose layers the rules used to write."""
+    stage, unpooled, is_pooled, strides = 0, [], False, []
+    for node in graph["nodes"]:
+        is_pooled |= node["kind"] == "pooling"
+        strides += [node["strides"][1]] if node["kind"] == "convolution" else []
+        if node["kind"] == "flatten":
+            break
+        if node["kind"] in ("activation", "maxout"):
+            unpooled += [stage] if stage and not is_pooled else []
+            stage, is_pooled = stage + 1, False
+    return {
+        "first_stride": strides[0],
+        "pool_first": True,
+        "unpooled_stages": tuple(unpooled),
+        "multiscale": len(graph["input"]) == 2,
+    }

@@ -1,0 +1,1 @@
+"""y as people hold it, to what the network is to learn."""
