@@ -6,7 +6,7 @@ from skdnn import CNNClassifier, DNNClassifier
 from skdnn._engine import machine
 
 X, y = load_digits(return_X_y=True)
-settings = {"batch_size": 32, "max_iter": 10, "learning_rate_init": 0.01, "random_state": 0}
+settings = {"n_networks": 1, "batch_size": 32, "max_iter": 10, "random_state": 0}
 for name in machine.supported_names():
     machine.active = machine.InstructionSet(name)
     for classifier in (

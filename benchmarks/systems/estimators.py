@@ -32,22 +32,30 @@ def build(system: str, workload: Workload) -> Any:
 
     from skdnn import CNNClassifier, DNNClassifier
 
-    shared |= {"scaling": None, "dropout": 0.0, "batch_norm": False, "tol": None}
     if system == "bfloat16":
         shared["precision"] = "bfloat16"
     if not workload.filters:
-        return DNNClassifier(**shared, embedding=None, n_networks=workload.networks)
+        return textbook(DNNClassifier, **shared, n_networks=workload.networks)
     shared |= {"conv_dims": 2 - workload.is_signal, "data_format": "channels_last"}
     if workload.residual or workload.stride > 1:
-        shared |= dict.fromkeys(("hidden_layer_sizes", "dropout", "batch_norm"), "auto")
-        return CNNClassifier(**shared, layers=_layers(workload), random_shift=0)
-    return CNNClassifier(
+        del shared["hidden_layer_sizes"]
+        return textbook(CNNClassifier, **shared, layers=_layers(workload))
+    return textbook(
+        CNNClassifier,
         **shared,
         filters=workload.filters,
         kernel_size=workload.kernel,
         head="fc" if workload.hidden else "gap",
-        random_shift=0,
     )
+
+
+def textbook(kind: Any, **params: Any) -> Any:
+    """Also on a build without `textbook`, so that two builds can be raced."""
+    if hasattr(kind, "textbook"):
+        return kind.textbook(**params)
+    off = {"scaling": None, "embedding": None, "tol": None, "random_shift": 0}
+    off |= {} if "layers" in params else {"dropout": 0.0, "batch_norm": False}
+    return kind(**{name: x for name, x in off.items() if name in kind().get_params()} | params)
 
 
 def _layers(workload: Workload) -> list:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.data import load
+from benchmarks.systems.estimators import textbook
 from benchmarks.systems.predicting import fastest_onnx_predictor
 from benchmarks.workloads import LEARNING_RATE, Workload
 
@@ -56,16 +57,14 @@ def _estimator() -> Any:
     for _, filters, stride in blocks():
         body = [*unit(filters, 3, stride), Activation(), *unit(filters, 3, 1)]
         layers += [Residual(body, unit(filters, 1, stride) if stride > 1 else ()), Activation()]
-    return CNNClassifier(
+    return textbook(
+        CNNClassifier,
         layers=[*layers, GlobalPool()],
         learning_rate="constant",
         learning_rate_init=LEARNING_RATE,
         alpha=0.0,
         batch_size=TUNING.batch,
         max_iter=1,
-        tol=None,
-        scaling=None,
-        random_shift=0,
         random_state=0,
     )
 
