@@ -34,6 +34,7 @@ def resolve(params: Params, facts: Facts, earlier: Choice | None) -> Choice:
     given = {name: value for name, value in params.items() if value != "auto"}
     facts = replace(facts, asked=frozenset(given))
     values = _Values(_kept(params, earlier) | given, facts, earlier.forgone if earlier else ())
+    values.rules = {name: rule for name, rule in values.rules.items() if name in params}
     for constraint in CONSTRAINTS:
         if constraint.holds(values, values.facts):
             for name, value in constraint.settles.items():

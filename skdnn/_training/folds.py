@@ -50,6 +50,8 @@ class FoldPlan:
         np.minimum.at(nearest, self.strata, distances)
         np.maximum.at(farthest, self.strata, distances)
         is_held = (distances < length) | np.isin(distances, nearest)
+        if len(nearest) == 1 and len(distances) >= 4:  # R² needs two rows
+            is_held |= distances <= np.partition(distances, 1)[1]
         is_held &= ~np.isin(distances, farthest)
         return Split(self.rows[~is_held], self.rows[is_held])
 

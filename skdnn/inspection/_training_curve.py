@@ -95,7 +95,7 @@ class TrainingCurveDisplay:
             unscored = len(losses) - len(network.validation_scores_)
             padding = (0, unscored) if network.best_validation_score_ is None else (unscored, 0)
             scores = np.pad(network.validation_scores_, padding, constant_values=np.nan)
-        scoring = network.resolved_params_["scoring"]
+        scoring = network.resolved_params_.get("scoring", "loss")
         score_name = scoring if isinstance(scoring, str) else "score"
         if scores is not None and score_name == "loss":  # with its penalty, it would hide a gap
             losses = np.where(
