@@ -14,20 +14,8 @@ from scipy.stats import t
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
-# The plain network, since good defaults hide the effects that the examples are about.
-_TEXTBOOK: dict[str, Any] = {
-    "scaling": None,
-    "dropout": 0.0,
-    "batch_norm": False,
-    "alpha": 0.0,
-    "learning_rate": "constant",
-    "learning_rate_init": 0.003,
-    "batch_size": 32,
-    "early_stopping": False,
-    "tol": None,
-}
-TEXTBOOK_DNN: dict[str, Any] = _TEXTBOOK | {"embedding": None}
-TEXTBOOK_CNN: dict[str, Any] = _TEXTBOOK | {"random_shift": 0, "kernel_size": 3}
+# For `textbook` networks, since the defaults' ingredients hide the effects that are on show.
+TRAINING: dict[str, Any] = {"learning_rate_init": 0.003, "batch_size": 32}
 
 Results = Mapping[Any, ArrayLike]  # for each variant, a row of results for each seed
 

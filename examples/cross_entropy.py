@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
-from common import TEXTBOOK_DNN, Options, curves, digits, judge, panels, summary
+from common import TRAINING, Options, curves, digits, judge, panels, summary
 
 from skdnn import DNNClassifier
 
@@ -11,7 +11,7 @@ options = Options.parse(__doc__)
 epochs = options.epochs(30)
 STEPS = (0.1, 1.0, 10.0)  # the losses' gradients differ in size, so one step would not be fair
 # Plain SGD, since Adam rescales small gradients.
-settings: dict = TEXTBOOK_DNN | {
+settings: dict = TRAINING | {
     "solver": "sgd",
     "momentum": 0.0,
     "scoring": None,
@@ -26,7 +26,13 @@ for ax, step in zip(axes, STEPS, strict=True):
     for loss in ("log_loss", "squared_error"):
         for seed in options.seeds:
             data = digits(seed)
-            network = DNNClassifier(32, "sigmoid", loss=loss, random_state=seed, **settings)
+            network = DNNClassifier.textbook(
+                hidden_layer_sizes=32,
+                activation="sigmoid",
+                loss=loss,
+                random_state=seed,
+                **settings,
+            )
             network.set_params(learning_rate_init=step)
             network.fit(data.X_train, data.y_train, X_val=data.X_test, y_val=data.y_test)
             errors[loss].append(100 * (1 - np.array(network.validation_scores_)))

@@ -22,7 +22,7 @@ def main(epochs: int) -> None:
     X, y = load_digits(return_X_y=True)
     X, X_test, y, y_test = train_test_split(X, y, stratify=y, random_state=0)
     # Each worker has one core, so each fit gets one thread.
-    network = DNNClassifier(64, max_iter=epochs, n_threads=1, random_state=0)
+    network = DNNClassifier(64, n_networks=1, max_iter=epochs, n_threads=1, random_state=0)
 
     with joblib.parallel_config(backend="dask", n_jobs=-1):
         search = GridSearchCV(network, {"activation": ["relu", "tanh", "gelu"]}, cv=3).fit(X, y)

@@ -1,6 +1,6 @@
 """Find out why a network does not learn, from its training curve and its layer report."""
 
-from common import TEXTBOOK_DNN, Options, digits
+from common import TRAINING, Options, digits
 from matplotlib import pyplot as plt
 
 from skdnn import DNNClassifier
@@ -12,7 +12,9 @@ figure = plt.figure(figsize=(10.8, 5.6), layout="constrained")
 curve_ax, *report_axes = figure.subplot_mosaic("AAAAA;BCDEF").values()
 
 for step in (0.003, 0.1):
-    network = DNNClassifier((64, 64, 64), max_iter=options.epochs(20), **TEXTBOOK_DNN)
+    network = DNNClassifier.textbook(
+        hidden_layer_sizes=(64, 64, 64), max_iter=options.epochs(20), **TRAINING
+    )
     network.set_params(learning_rate_init=step, scoring="loss", random_state=0)
     network.fit(data.X_train, data.y_train, X_val=data.X_test, y_val=data.y_test)
     name = f"step {step}"

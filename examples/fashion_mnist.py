@@ -47,22 +47,20 @@ shared = {
     "alpha": 1e-5,
     "learning_rate": "one_cycle",
     "learning_rate_init": 0.002,
-    "early_stopping": False,
     "random_state": 0,
     "verbose": 1,
 }
-dnn = DNNClassifier((256, 128), embedding=None, batch_norm=False, dropout=0.2, batch_size=128)
+dnn = DNNClassifier.textbook(hidden_layer_sizes=(256, 128), dropout=0.2, batch_size=128)
 dnn.set_params(max_iter=1 if options.quick else 15, **shared).fit(X.reshape(len(X), -1), y)
 print(f"DNNClassifier: test accuracy {dnn.score(X_test.reshape(len(X_test), -1), y_test):.4f}")
 
-cnn = CNNClassifier(
-    (32, 64),
+cnn = CNNClassifier.textbook(
+    filters=(32, 64),
     kernel_size=3,
     head="fc",
     hidden_layer_sizes=128,
     batch_norm=True,
     dropout=0.2,
-    random_shift=0,
     batch_size=64,
 )
 cnn.set_params(max_iter=1 if options.quick else 6, **shared).fit(X, y)

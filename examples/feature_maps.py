@@ -3,19 +3,21 @@
 from collections import defaultdict
 
 import numpy as np
-from common import TEXTBOOK_CNN, Options, compare, digits
+from common import TRAINING, Options, compare, digits
 from matplotlib import pyplot as plt
 
 from skdnn import CNNClassifier
 from skdnn.inspection import ClassActivationDisplay, FeatureMapDisplay
 
 options = Options.parse(__doc__)
-settings: dict = TEXTBOOK_CNN | {"head": "gap", "kernel_size": 5, "learning_rate_init": 0.01}
+settings: dict = TRAINING | {"head": "gap", "kernel_size": 5, "learning_rate_init": 0.01}
 
 negative, zero = defaultdict(list), defaultdict(list)
 for seed in options.seeds:
     data = digits(seed, n_train=500, image_side=16)
-    network = CNNClassifier((8, 32), max_iter=options.epochs(30), random_state=seed, **settings)
+    network = CNNClassifier.textbook(
+        filters=(8, 32), max_iter=options.epochs(30), random_state=seed, **settings
+    )
     data.fit(network)
     display = FeatureMapDisplay.from_estimator(network, data.X_test, channels=[0])
     plt.close(display.figure_)

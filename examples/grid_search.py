@@ -1,7 +1,7 @@
 """Search a CNN's activation, penalty, pooling and head, in a pipeline."""
 
 import numpy as np
-from common import TEXTBOOK_CNN, Options, digits, panels
+from common import Options, digits, panels
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -13,8 +13,6 @@ data = digits(seed=0)
 
 # A pipeline passes flat rows, and input_shape folds them back into images.
 network = CNNClassifier((16, 32), input_shape=(8, 8), max_iter=options.epochs(10), random_state=0)
-network.set_params(**TEXTBOOK_CNN | {"hidden_layer_sizes": 64, "batch_norm": True})
-network.set_params(learning_rate="one_cycle", learning_rate_init=0.01)
 pipeline = Pipeline([("scale", MinMaxScaler()), ("cnn", network)])
 grid: dict[str, list] = {
     "cnn__activation": ["relu", "tanh"] if options.quick else ["relu", "tanh", "gelu"],

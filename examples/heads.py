@@ -3,12 +3,12 @@
 from collections import defaultdict
 
 import numpy as np
-from common import TEXTBOOK_CNN, Options, compare, digits, judge, panels
+from common import TRAINING, Options, compare, digits, judge, panels
 
 from skdnn import CNNClassifier
 
 options = Options.parse(__doc__)
-settings: dict = TEXTBOOK_CNN | {"hidden_layer_sizes": 256, "max_iter": options.epochs(100)}
+settings: dict = TRAINING | {"hidden_layer_sizes": 256, "max_iter": options.epochs(100)}
 HEADS: dict = {
     "fc": {"head": "fc"},
     "fc + dropout": {"head": "fc", "dropout": 0.5},
@@ -20,7 +20,9 @@ for seed in options.seeds:
     data = digits(seed, n_train=200, image_side=8)
     for name, head in HEADS.items():
         # Three convolutions, so that each position of the last maps sees most of the digit.
-        network = CNNClassifier(16, convs_per_stage=3, random_state=seed, **settings | head)
+        network = CNNClassifier.textbook(
+            filters=16, convs_per_stage=3, random_state=seed, **settings | head
+        )
         training_error, test_error = data.errors(data.fit(network))
         sizes[name].append(network.n_parameters_ / 1000)
         training[name].append(training_error)

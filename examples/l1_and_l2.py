@@ -1,7 +1,7 @@
 """L1 gives sparse weights and L2 small ones. Raising alpha turns overfitting to underfitting."""
 
 import numpy as np
-from common import TEXTBOOK_DNN, Options, curves, digits, judge, panels
+from common import TRAINING, Options, curves, digits, judge, panels
 
 from skdnn import DNNClassifier
 
@@ -14,7 +14,9 @@ results = np.empty((len(PENALTIES), len(options.seeds), len(ALPHAS), len(MEASURE
 for seed in options.seeds:
     data = digits(seed, n_train=200)
     for p, a in np.ndindex(len(PENALTIES), len(ALPHAS)):
-        network = DNNClassifier(64, max_iter=options.epochs(200), random_state=seed, **TEXTBOOK_DNN)
+        network = DNNClassifier.textbook(
+            hidden_layer_sizes=64, max_iter=options.epochs(200), random_state=seed, **TRAINING
+        )
         data.fit(network.set_params(penalty=PENALTIES[p], alpha=ALPHAS[a]))
         first, last = network.coefs_
         # A pixel that is always blank has zero weights under any penalty.

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
-from common import TEXTBOOK_DNN, Options, curves, digits, judge, panels, summary
+from common import TRAINING, Options, curves, digits, judge, panels, summary
 from sklearn.linear_model import LinearRegression
 
 from skdnn import DNNClassifier
@@ -20,7 +20,12 @@ for activation in ("identity", "relu"):
         errors[activation].append([])
         linearity[activation].append([])
         for depth in DEPTHS:
-            network = DNNClassifier((32,) * depth, activation, random_state=seed, **TEXTBOOK_DNN)
+            network = DNNClassifier.textbook(
+                hidden_layer_sizes=(32,) * depth,
+                activation=activation,
+                random_state=seed,
+                **TRAINING,
+            )
             data.fit(network.set_params(max_iter=options.epochs(150)))
             errors[activation][-1].append(data.errors(network)[1])
             X = data.X_test.astype(float)

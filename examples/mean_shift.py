@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
-from common import TEXTBOOK_DNN, Options, compare, curves, digits, judge, panels
+from common import TRAINING, Options, compare, curves, digits, judge, panels
 
 from skdnn import DNNClassifier
 from skdnn.inspection import layer_report
@@ -16,7 +16,9 @@ means, shifts = defaultdict(list), defaultdict(list)
 for name, changes in VARIANTS.items():
     for seed in options.seeds:
         data = digits(seed)
-        network = DNNClassifier((64,) * DEPTH, max_iter=options.epochs(20), **TEXTBOOK_DNN)
+        network = DNNClassifier.textbook(
+            hidden_layer_sizes=(64,) * DEPTH, max_iter=options.epochs(20), **TRAINING
+        )
         data.fit(network.set_params(random_state=seed, **changes))
         hidden = layer_report(network, data.X_train, data.y_train).layers[:-1]
         means[name].append([layer.activation_mean for layer in hidden])

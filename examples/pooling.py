@@ -3,13 +3,13 @@
 from collections import defaultdict
 
 import numpy as np
-from common import TEXTBOOK_CNN, Options, compare, digits, judge, panels
+from common import TRAINING, Options, compare, digits, judge, panels
 from scipy.ndimage import rotate, shift
 
 from skdnn import CNNClassifier
 
 options = Options.parse(__doc__)
-settings: dict = TEXTBOOK_CNN | {
+settings: dict = TRAINING | {
     "head": "fc",
     "hidden_layer_sizes": 32,
     "max_iter": options.epochs(30),
@@ -25,7 +25,9 @@ for seed in options.seeds:
     shifts = [shift(X, (0, *step), order=0) for step in ((0, 1), (0, -1), (1, 0), (-1, 0))]
     turns = [rotate(X, angle, (1, 2), reshape=False, order=1) for angle in (-10, 10)]
     for name, pooling in POOLINGS.items():
-        network = data.fit(CNNClassifier((8, 16), pooling=pooling, random_state=seed, **settings))
+        network = data.fit(
+            CNNClassifier.textbook(filters=(8, 16), pooling=pooling, random_state=seed, **settings)
+        )
         sizes[name].append(network.n_parameters_ / 1000)
         gaps[name].append(np.diff(data.errors(network))[0])
         for changed, versions in ((shifted, shifts), (turned, turns)):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
-from common import TEXTBOOK_DNN, Options, compare, curves, digits, judge, panels
+from common import TRAINING, Options, compare, curves, digits, judge, panels
 
 from skdnn import DNNClassifier
 
@@ -14,9 +14,11 @@ training, test, errors = defaultdict(list), defaultdict(list), defaultdict(list)
 for activation in ("relu", "prelu", "rrelu"):
     for seed in options.seeds:
         data = digits(seed, n_train=150)
-        network = DNNClassifier((64, 64, 64), activation, max_iter=epochs, **TEXTBOOK_DNN)
+        network = DNNClassifier.textbook(
+            hidden_layer_sizes=(64, 64, 64), activation=activation, max_iter=epochs, **TRAINING
+        )
         network.set_params(scoring="loss", random_state=seed)
-        # With early_stopping=False these rows are only watched.
+        # A textbook network never stops early, so these rows are only watched.
         network.fit(data.X_train, data.y_train, X_val=data.X_test, y_val=data.y_test)
         training[activation].append(network.loss_curve_)
         test[activation].append(np.negative(network.validation_scores_))

@@ -16,8 +16,8 @@ grid = {"activation": ["sigmoid", "tanh", "relu", "gelu"]}
 folds = StratifiedKFold(3, shuffle=True, random_state=0)
 
 for network, X in [
-    (DNNClassifier((128, 64), max_iter=epochs, random_state=0), digits.data),  # rows of 64
-    (CNNClassifier((16, 32), max_iter=epochs, random_state=0), digits.images),  # 8 by 8
+    (DNNClassifier(max_iter=epochs, random_state=0), digits.data),  # rows of 64
+    (CNNClassifier(max_iter=epochs, random_state=0), digits.images),  # 8 by 8
 ]:
     search = GridSearchCV(network, grid, cv=folds).fit(X, digits.target)
     print(f"{type(network).__name__}: accuracy in three-fold cross-validation")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
-from common import TEXTBOOK_DNN, Options, compare, curves, digits, judge
+from common import TRAINING, Options, compare, curves, digits, judge
 from matplotlib import pyplot as plt
 
 from skdnn import DNNClassifier
@@ -16,7 +16,9 @@ losses, zeros, gaps = defaultdict(list), defaultdict(list), defaultdict(list)
 for activation in ("relu", "sigmoid"):
     for seed in options.seeds:
         data = digits(seed)
-        network = DNNClassifier((64, 64), activation, max_iter=epochs, **TEXTBOOK_DNN)
+        network = DNNClassifier.textbook(
+            hidden_layer_sizes=(64, 64), activation=activation, max_iter=epochs, **TRAINING
+        )
         data.fit(network.set_params(random_state=seed))
         losses[activation].append(network.loss_curve_)
         zeros[activation].append(100 * np.mean(network.transform(data.X_test) == 0))
@@ -31,7 +33,9 @@ frozen, errors, recoveries = defaultdict(list), defaultdict(list), defaultdict(l
 for activation in ("relu", "leaky_relu", "prelu", "rrelu"):
     for seed in options.seeds:
         data = digits(seed)
-        network = DNNClassifier((64, 64), activation, warm_start=True, **TEXTBOOK_DNN)
+        network = DNNClassifier.textbook(
+            hidden_layer_sizes=(64, 64), activation=activation, warm_start=True, **TRAINING
+        )
         data.fit(network.set_params(random_state=seed, learning_rate_init=0.3, max_iter=3))
         data.fit(network.set_params(learning_rate_init=0.003, max_iter=epochs - 1))
         before = network.coefs_[0].copy()

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from common import TEXTBOOK_CNN, Options, compare, curves, digits, judge, panels
+from common import TRAINING, Options, compare, curves, digits, judge, panels
 
 from skdnn import CNNClassifier
 from skdnn.layers import Activation, BatchNorm, Conv, Layer, Residual
 
 options = Options.parse(__doc__)
-settings: dict = TEXTBOOK_CNN | {"max_iter": options.epochs(10)}
+settings: dict = TRAINING | {"max_iter": options.epochs(10)}
 
 UNIT: list[Layer] = [Conv(8), BatchNorm(), Activation()]
 BODY: list[Layer] = [*UNIT, Conv(8), BatchNorm()]
@@ -23,7 +23,7 @@ losses, training, test = defaultdict(list), defaultdict(list), defaultdict(list)
 for seed in options.seeds:
     data = digits(seed, n_train=300, image_side=8)
     for name, layers in NETWORKS.items():
-        network = data.fit(CNNClassifier(layers=layers, random_state=seed, **settings))
+        network = data.fit(CNNClassifier.textbook(layers=layers, random_state=seed, **settings))
         training_error, test_error = data.errors(network)
         losses[name].append(network.loss_curve_)
         training[name].append(training_error)

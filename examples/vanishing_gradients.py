@@ -1,7 +1,7 @@
 """In a deep sigmoid network, gradients shrink toward the input. With ReLU they do not."""
 
 import numpy as np
-from common import TEXTBOOK_DNN, Options, compare, curves, digits, judge, panels
+from common import TRAINING, Options, compare, curves, digits, judge, panels
 
 from skdnn import DNNClassifier
 from skdnn.inspection import layer_report
@@ -9,7 +9,7 @@ from skdnn.inspection import layer_report
 options = Options.parse(__doc__)
 DEPTH = 10
 # Plain SGD, since Adam rescales small gradients.
-settings: dict = TEXTBOOK_DNN | {"solver": "sgd", "momentum": 0.0, "learning_rate_init": 0.02}
+settings: dict = TRAINING | {"solver": "sgd", "momentum": 0.0, "learning_rate_init": 0.02}
 settings["max_iter"] = options.epochs(20)
 
 norms: dict[str, list[list[float]]] = {"sigmoid": [], "relu": []}
@@ -17,7 +17,14 @@ errors: dict[str, list[float]] = {name: [] for name in norms}
 for activation in norms:
     for seed in options.seeds:
         data = digits(seed)
-        network = data.fit(DNNClassifier((64,) * DEPTH, activation, random_state=seed, **settings))
+        network = data.fit(
+            DNNClassifier.textbook(
+                hidden_layer_sizes=(64,) * DEPTH,
+                activation=activation,
+                random_state=seed,
+                **settings,
+            )
+        )
         report = layer_report(network, data.X_train, data.y_train)
         norms[activation].append([layer.gradient_norm for layer in report.layers[:-1]])
         errors[activation].append(data.errors(network)[1])

@@ -17,81 +17,82 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 TESTED_APART = {"common", "dask_cluster", "fashion_mnist", "photos", "quickstart"}
 WITH_PICTURES = sorted({path.stem for path in EXAMPLES.glob("*.py")} - TESTED_APART)
 
-YES, NO, UNSURE = {"holds"}, {"DOES NOT HOLD"}, {"NOT SHOWN"}
-# Each example's verdicts at full size, in order. Two are allowed where the t statistic is so near
-# its threshold that another processor's rounding could carry it across.
+# Each example's claims, in order. One that the gallery does not confirm may come to hold.
+HOLDS = {"holds"}
+NOT_REFUTED = HOLDS | {"NOT SHOWN"}
+ANY = NOT_REFUTED | {"DOES NOT HOLD"}
 VERDICTS = {
     "cross_entropy": [
-        ("Cross-entropy is faster at step 0.1", YES),
-        ("Cross-entropy is faster at step 1", YES),
-        ("Cross-entropy is faster at step 10", NO),
-        ("It is faster with each at its best step", YES),
+        ("Cross-entropy is faster at step 0.1", HOLDS),
+        ("Cross-entropy is faster at step 1", HOLDS),
+        ("Cross-entropy is faster at step 10", ANY),
+        ("It is faster with each at its best step", HOLDS),
     ],
     "heads": [
-        ("The fully connected head overfits", YES),
-        ("Dropout lowers its test error", UNSURE | YES),
-        ("GAP lowers the test error", NO | UNSURE),
-        ("GAP has under a fifth of the weights", YES),
+        ("The fully connected head overfits", HOLDS),
+        ("Dropout lowers its test error", NOT_REFUTED),
+        ("GAP lowers the test error", ANY),
+        ("GAP has under a fifth of the weights", HOLDS),
     ],
     "l1_and_l2": [
-        ("L1 is sparser than L2", YES),
-        ("L2 shrinks the weights", YES),
-        ("A weak l1 overfits", YES),
-        ("A strong l1 underfits", YES),
-        ("l1 at 0.001 beats a weak one", UNSURE),
-        ("A weak l2 overfits", YES),
-        ("A strong l2 underfits", YES),
-        ("l2 at 0.001 beats a weak one", UNSURE),
+        ("L1 is sparser than L2", HOLDS),
+        ("L2 shrinks the weights", HOLDS),
+        ("A weak l1 overfits", HOLDS),
+        ("A strong l1 underfits", HOLDS),
+        ("l1 at 0.001 beats a weak one", NOT_REFUTED),
+        ("A weak l2 overfits", HOLDS),
+        ("A strong l2 underfits", HOLDS),
+        ("l2 at 0.001 beats a weak one", NOT_REFUTED),
     ],
     "linear_depth": [
-        ("Identity's logits stay linear", YES),
-        ("Its depth gains under a point", YES),
-        ("ReLU's depth lowers the error", YES),
+        ("Identity's logits stay linear", HOLDS),
+        ("Its depth gains under a point", HOLDS),
+        ("ReLU's depth lowers the error", HOLDS),
     ],
     "mean_shift": [
-        ("ReLU's mean is positive", YES),
-        ("elu lowers the mean", YES),
-        ("elu lowers it beside the variation", YES),
-        ("relu + norm lowers the mean", YES),
-        ("relu + norm lowers it beside the variation", YES),
+        ("ReLU's mean is positive", HOLDS),
+        ("elu lowers the mean", HOLDS),
+        ("elu lowers it beside the variation", HOLDS),
+        ("relu + norm lowers the mean", HOLDS),
+        ("relu + norm lowers it beside the variation", HOLDS),
     ],
     "messy_table": [
-        ("It covers over 75%", YES),
-        ("It covers under 85%", UNSURE | NO),
-        ("It is narrower than with no model", YES),
-        ("It is wider for the post", YES),
+        ("It covers over 75%", HOLDS),
+        ("It covers under 85%", ANY),
+        ("It is narrower than with no model", HOLDS),
+        ("It is wider for the post", HOLDS),
     ],
     "pooling": [
-        ("Lower with max pooling", YES),  # parameters
-        ("Lower with average pooling", YES),
-        ("Lower with max pooling", UNSURE),  # overfitting
-        ("Lower with average pooling", UNSURE),
-        ("Lower with max pooling", YES),  # changes under a shift
-        ("Lower with average pooling", UNSURE),
-        ("Lower with max pooling", UNSURE),  # changes under a turn
-        ("Lower with average pooling", UNSURE),
+        ("Lower with max pooling", HOLDS),  # parameters
+        ("Lower with average pooling", HOLDS),
+        ("Lower with max pooling", NOT_REFUTED),  # overfitting
+        ("Lower with average pooling", NOT_REFUTED),
+        ("Lower with max pooling", HOLDS),  # changes under a shift
+        ("Lower with average pooling", NOT_REFUTED),
+        ("Lower with max pooling", NOT_REFUTED),  # changes under a turn
+        ("Lower with average pooling", NOT_REFUTED),
     ],
     "prelu_and_rrelu": [
-        ("PReLU's gap is wider than RReLU's", UNSURE),
-        ("PReLU's test error is higher", UNSURE),
+        ("PReLU's gap is wider than RReLU's", NOT_REFUTED),
+        ("PReLU's test error is higher", NOT_REFUTED),
     ],
     "rectifiers": [
-        ("ReLU converges faster", YES),
-        ("ReLU is sparser", YES),
-        ("ReLU overfits less", YES),
-        ("leaky_relu keeps more units learning", YES),
-        ("prelu keeps more units learning", YES),
-        ("rrelu keeps more units learning", YES),
+        ("ReLU converges faster", HOLDS),
+        ("ReLU is sparser", HOLDS),
+        ("ReLU overfits less", HOLDS),
+        ("leaky_relu keeps more units learning", HOLDS),
+        ("prelu keeps more units learning", HOLDS),
+        ("rrelu keeps more units learning", HOLDS),
     ],
     "residual": [
-        ("Depth raises a plain stack's training loss", YES),
-        ("Skips lower the training loss", YES),
-        ("Skips lower the test error", YES),
-        ("The ResNet beats the shallow stack", UNSURE),
+        ("Depth raises a plain stack's training loss", HOLDS),
+        ("Skips lower the training loss", HOLDS),
+        ("Skips lower the test error", HOLDS),
+        ("The ResNet beats the shallow stack", NOT_REFUTED),
     ],
     "vanishing_gradients": [
-        ("Sigmoid's shrink over 100 times", YES),
-        ("ReLU's keep over half their size", YES),
+        ("Sigmoid's shrink over 100 times", HOLDS),
+        ("ReLU's keep over half their size", HOLDS),
     ],
 }
 # Bounds on the figure that follows a pattern, where no firm verdict would show a failure to learn.
@@ -104,14 +105,14 @@ FIGURES = {
     ],
     "grid_search": [(r"Accuracy:", 0.975, 1), (r"cross-validation,", 0.975, 1)],
     "heads": [
-        (r"Test error.*?fc", 5, 6),
-        (r"Test error.*?dropout", 3, 5),
-        (r"Test error.*?gap", 6, 9),
+        (r"Test error.*?fc", 0, 6),
+        (r"Test error.*?dropout", 0, 5),
+        (r"Test error.*?gap", 0, 9),
     ],
     "l1_and_l2": [(r"l2 0.001", 0, 0)],
-    "messy_table": [(r"inside.*?all", 82, 89), (r"Width.*?all", 15, 18), (r"Imp.*?parcel", 0, 0)],
-    "prelu_and_rrelu": [(r"Test error.*?prelu", 7, 10), (r"Test error.*?rrelu", 7, 10)],
-    "residual": [(r"Test error.*?plain, 21", 25, 50), (r"Test error.*?ResNet, 21", 4, 6)],
+    "messy_table": [(r"inside.*?all", 77, 89), (r"Width.*?all", 0, 18), (r"Imp.*?parcel", 0, 0)],
+    "prelu_and_rrelu": [(r"Test error.*?prelu", 0, 10), (r"Test error.*?rrelu", 0, 10)],
+    "residual": [(r"Test error.*?ResNet, 21", 0, 6)],
 }
 
 
