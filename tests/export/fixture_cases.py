@@ -60,12 +60,15 @@ def with_grades():
     return X
 
 
-# Enough rows for "auto" to choose an embedding and batch normalisation.
+# Enough rows for "auto" to choose an embedding.
 LONG_TABLE = np.random.RandomState(2).normal(size=(500, 2)).astype(np.float32)
 WEIGHTS = 1.0 + np.arange(N_ROWS) % 4
 
-ARRAY_CASES = ("resampled_images", "branching_table", "branching_images", "slopes_of_signals")
-MIXED_CASES = ("mixed_bag", "quantiles_with_trend")
+ARRAY_CASES = (
+    *("resampled_images", "branching_table", "branching_images", "slopes_of_signals"),
+    *("default_signal_classifier", "default_image_classifier", "default_signal_regressor"),
+)
+MIXED_CASES = ("mixed_bag", "quantiles_with_trend", "default_bag")
 
 FIXTURES = {name: case(*arguments) for name, arguments in CASES.items()} | {
     "linear_lbfgs": case(

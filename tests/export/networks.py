@@ -30,8 +30,7 @@ TRAINING = {
     "early_stopping": False,
     "random_state": 0,
 }
-SHARED = {"dropout": 0.0, "batch_norm": False} | TRAINING
-DENSE = {"hidden_layer_sizes": (17, 5), "embedding": None}
+DENSE = {"hidden_layer_sizes": (17, 5)}
 CONVOLUTIONAL = {
     "filters": (3, 5),
     "kernel_size": 3,
@@ -45,8 +44,9 @@ VALUES = np.random.RandomState(1).normal(2, 0.5, (N_ROWS, 2))
 
 
 def small(kind, **params):
-    defaults = DENSE if kind in (DNNClassifier, DNNRegressor) else CONVOLUTIONAL
-    return kind(**SHARED | defaults | params)
+    """A textbook network, to which each case adds the ingredients that it is about."""
+    sizes = DENSE if kind in (DNNClassifier, DNNRegressor) else CONVOLUTIONAL
+    return kind.textbook(**TRAINING | sizes | params)
 
 
 def samples(*shape):
@@ -144,80 +144,101 @@ CASES = {
     ),
 }
 
-ALL_CASES = CASES | {
-    "mixed_bag": (
-        small(
-            DNNClassifier,
-            hidden_layer_sizes=(5,),
-            n_networks=3,
-            embedding="piecewise",
-            input_gains=True,
-            scaling="robust",
-        ),
-        mixed_frame(),
-        LABELS,
-    ),
-    "quantiles_with_trend": (
-        small(
-            DNNRegressor,
-            hidden_layer_sizes=(5,),
-            n_networks=2,
-            loss="quantile",
-            quantile=[0.1, 0.5, 0.9],
-            linear_trend=True,
-            shuffle=False,
-        ),
-        mixed_frame(),
+# The defaults, made small by their sizes and epochs alone.
+BRIEF = {"max_iter": 3, "random_state": 0}
+DEFAULT_CASES = {
+    "default_bag": (DNNClassifier((6, 3), n_networks=2, **BRIEF), mixed_frame(), LABELS),
+    "default_signal_classifier": (CNNClassifier((4, 3, 3), **BRIEF), samples(40), LABELS),
+    "default_image_classifier": (CNNClassifier((4, 3, 3), **BRIEF), samples(16, 16), LABELS),
+    "default_signal_regressor": (
+        CNNRegressor((4, 3, 3), hidden_layer_sizes=4, batch_size=N_ROWS, shuffle=False, **BRIEF),
+        samples(8),
         VALUES[:, 0],
     ),
-    "resampled_images": (
-        small(
-            CNNClassifier,
-            filters=3,
-            image_size=(7, 12),
-            random_flip=True,
-            random_rotation=20,
-            random_zoom=0.2,
-            average_flips=True,
-        ),
-        samples(9, 8, 2),
-        LABELS,
-    ),
-    "branching_table": (
-        DNNRegressor(
-            layers=[Dense(4), Residual([Activation(), Dense(4)]), Concatenate([[], [Dense(2)]])],
-            loss="tweedie",
-            power=1.3,
-            **TRAINING,
-        ),
-        samples(5),
-        VALUES,
-    ),
-    "slopes_of_signals": (
-        CNNClassifier(
-            layers=[
-                Concatenate([[Conv(2)], [Differences(), Conv(2)]]),
-                Activation(),
-                Differences(),
-            ],
-            conv_dims=1,
-            **TRAINING | {"solver": "muon", "average_weights": True},
-        ),
-        samples(11, 2),
-        LABELS,
-    ),
-    "branching_images": (
-        CNNClassifier(
-            layers=[
-                Residual([Conv(3), Activation("tanh")], shortcut=[Conv(3, 1)]),
-                Concatenate([[Pool("average")], [Conv(2, 2, strides=2)]]),
-                GlobalPool("max"),
-            ],
-            n_networks=2,
-            data_format="channels_last",
-            **TRAINING,
-        ),
-        samples(6, 6, 2),
-        LABELS,
-    ),
 }
+
+ALL_CASES = (
+    CASES
+    | DEFAULT_CASES
+    | {
+        "mixed_bag": (
+            small(
+                DNNClassifier,
+                hidden_layer_sizes=(5,),
+                n_networks=3,
+                embedding="piecewise",
+                input_gains=True,
+                scaling="robust",
+            ),
+            mixed_frame(),
+            LABELS,
+        ),
+        "quantiles_with_trend": (
+            small(
+                DNNRegressor,
+                hidden_layer_sizes=(5,),
+                n_networks=2,
+                loss="quantile",
+                quantile=[0.1, 0.5, 0.9],
+                linear_trend=True,
+                shuffle=False,
+            ),
+            mixed_frame(),
+            VALUES[:, 0],
+        ),
+        "resampled_images": (
+            small(
+                CNNClassifier,
+                filters=3,
+                image_size=(7, 12),
+                random_flip=True,
+                random_rotation=20,
+                random_zoom=0.2,
+                average_flips=True,
+            ),
+            samples(9, 8, 2),
+            LABELS,
+        ),
+        "branching_table": (
+            DNNRegressor.textbook(
+                layers=[
+                    Dense(4),
+                    Residual([Activation(), Dense(4)]),
+                    Concatenate([[], [Dense(2)]]),
+                ],
+                loss="tweedie",
+                power=1.3,
+                **TRAINING,
+            ),
+            samples(5),
+            VALUES,
+        ),
+        "slopes_of_signals": (
+            CNNClassifier.textbook(
+                layers=[
+                    Concatenate([[Conv(2)], [Differences(), Conv(2)]]),
+                    Activation(),
+                    Differences(),
+                ],
+                conv_dims=1,
+                **TRAINING | {"solver": "muon", "average_weights": True},
+            ),
+            samples(11, 2),
+            LABELS,
+        ),
+        "branching_images": (
+            CNNClassifier.textbook(
+                layers=[
+                    Residual([Conv(3), Activation("tanh")], shortcut=[Conv(3, 1)]),
+                    Concatenate([[Pool("average")], [Conv(2, 2, strides=2)]]),
+                    GlobalPool("max"),
+                ],
+                n_networks=2,
+                data_format="channels_last",
+                **TRAINING,
+            ),
+            samples(6, 6, 2),
+            LABELS,
+        ),
+    }
+)

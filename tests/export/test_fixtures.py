@@ -31,6 +31,9 @@ def load(path):
         with np.load(path.with_suffix(suffix)) as arrays:
             saved |= arrays
     saved |= json.loads(saved.pop("description").item())
+    # Format 2 showed a default CNN as `layers`. Its other parameters now say the same.
+    if saved["parameters"].get("layers") is None:
+        saved["attributes"]["resolved_params_"].pop("layers", None)
     return read_model(path), saved | {"X": samples_of(saved)}
 
 
@@ -120,10 +123,26 @@ def test_carries_on_with_a_warm_start(path):
     assert_includes(estimator.resolved_params_, choices_of(saved))
 
 
+@pytest.mark.parametrize("version", ["version_1", "version_2"])
+@pytest.mark.parametrize("name", ["default_small_table", "default_long_table", "default_signal"])
+def test_a_plain_network_does_not_begin_to_hold_rows_out(version, name):
+    """In these formats a size gave one plain network, although every other "auto" was left."""
+    estimator, saved = load(FOLDER / version / f"{name}.pickle")
+    X, y = (np.concatenate([saved[x]] * 5) for x in "Xy")  # enough for any rule to want folds
+    assert estimator.early_stopping == "auto"
+    for _ in range(2):
+        n_seen = estimator.t_
+        estimator.set_params(warm_start=True, max_iter=1).fit(X, y)
+        assert (estimator.t_ - n_seen, estimator.validation_scores_) == (len(X), None)
+        assert estimator.resolved_params_["n_networks"] == 1
+        estimator = pickle.loads(pickle.dumps(estimator))
+
+
 def choices_of(saved):
-    """What each "auto" stood for, whatever the rules are now."""
+    """What each "auto" stood for, whatever the rules are now, less what each call chooses anew."""
     resolved = saved["attributes"]["resolved_params_"]
-    return {name: resolved[name] for name in resolved.keys() - {"max_iter", "early_stopping"}}
+    kept = resolved.keys() - {"max_iter", "early_stopping", "calibrate"}
+    return {name: resolved[name] for name in kept}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from skdnn._io.saving import FORMAT_VERSION, VERSION_KEY, _later_parameters
+from skdnn._io.saving import FORMAT_VERSION, VERSION_KEY
 from skdnn._rules import brief
 from tests.export.networks import ALL_CASES, outputs
 from tests.export.test_saving import each_case, trained
@@ -78,12 +78,11 @@ def accepts(name, state, path, change, use=lambda estimator: None):
 @each_case
 def test_missing_entry_is_refused(name):
     state = state_of(name)
-    # An older file may lack the later parameters, and a model fitted on an array has no names.
-    # Without either those or "_fitted", the state is an unfitted estimator's.
-    later = {x.name for x in _later_parameters(type(ALL_CASES[name][0]))} | {"feature_names_in_"}
+    # A model fitted on an array has no names. Without those or "_fitted", a state is unfitted.
+    optional = {"feature_names_in_", "loss_curve_", "plain_loss_curve_", "validation_scores_"}
     paths = [(key,) for key in state if key != "_fitted" or "feature_names_in_" in state]
     paths += paths_in(state["_fitted"], ("_fitted",))
-    paths = [path for path in paths if not (later | {"loss_curve_", "plain_loss_curve_"}) & {*path}]
+    paths = [path for path in paths if not optional & {*path}]
     assert [path for path in paths if accepts(name, state, path, None)] == []
     load(name, state)
 
@@ -112,7 +111,7 @@ def find(state, path):
     return parent, key
 
 
-NODES, COLUMNS = "_fitted graph nodes", "_fitted encoder encodings"
+NODES, COLUMNS = "_fitted graph nodes", "_fitted reader encoder encodings"
 
 
 @pytest.mark.parametrize(
@@ -127,7 +126,7 @@ NODES, COLUMNS = "_fitted graph nodes", "_fitted encoder encodings"
         ("table_classifier", f"{NODES} periodic_embedding columns", (0, 0, 3, 4)),
         ("table_classifier", f"{NODES} periodic_embedding columns", (0, 1, 3, 99)),
         ("table_classifier", f"{NODES} dense units", 30_000_000),
-        ("table_classifier", "_fitted layout stored_shape", (2**31 - 1,)),
+        ("table_classifier", "_fitted reader width", 2**31 - 1),
         ("table_classifier", "_fitted scaling indicated", np.array([0, 5])),
         ("table_classifier", "_fitted scaling medians", None),
         ("table_classifier", "_fitted scaling scale", np.zeros(5)),
@@ -140,8 +139,8 @@ NODES, COLUMNS = "_fitted graph nodes", "_fitted encoder encodings"
         ("table_regressor", "_fitted targets target_scale_", np.array([1, np.inf])),
         ("table_regressor", "_fitted params loss", "log_loss"),
         ("table_regressor", f"{NODES} maxout pieces", 7),
-        ("image_classifier", "_fitted layout channels_first", False),
-        ("image_classifier", "_fitted layout given_shape", (2, 9, 9)),
+        ("image_classifier", "_fitted reader channels_first", False),
+        ("image_classifier", "_fitted reader given", (2, 9, 9)),
         ("image_classifier", f"{NODES} pooling padding", ((9, 9), (0, 0))),
         ("signal_regressor", f"{NODES} convolution strides", (1, 0)),
         ("signal_regressor", f"{NODES} convolution padding", ((0, 0), (2**30, 0))),
@@ -154,8 +153,8 @@ NODES, COLUMNS = "_fitted graph nodes", "_fitted encoder encodings"
         ("branching_images", "_fitted params n_networks", 1000),
         ("branching_images", "_fitted graph input", (2**15, 2**15, 2)),
         ("mixed_bag", "feature_names_in_", np.array(["a"], dtype=object)),
-        ("mixed_bag", "_fitted encoder", None),
-        ("mixed_bag", "_fitted encoder folds", None),
+        ("mixed_bag", "_fitted reader encoder", None),
+        ("mixed_bag", "_fitted reader encoder folds", None),
         ("mixed_bag", f"{NODES} piecewise_embedding edges", ((0.0, 1.0),)),
         ("mixed_bag", f"{COLUMNS} 0 kind", "text"),
         ("mixed_bag", f"{COLUMNS} 3 n_one_hot", 2**40),
@@ -184,7 +183,7 @@ def test_inconsistent_state_is_refused(name, path, value, peak_bytes):
 @pytest.mark.parametrize("name", ["quantiles_with_trend", "mixed_bag", "branching_images"])
 def test_any_wrong_value_is_refused_or_gives_a_model_that_works(name, value, peak_bytes):
     state, (_, X, _) = state_of(name), ALL_CASES[name]
-    parts = ("graph", "encoder", "layout", "scaling", "solver", "targets")
+    parts = ("graph", "reader", "scaling", "solver", "targets")
     paths = [path for path in paths_in(state) if path[0] == "_fitted" and {*path[1:2]} & {*parts}]
     works = functools.partial(outputs, X=X[:2])
     accepted = [path for path in paths if accepts(name, state, path, lambda _: value, works)]
