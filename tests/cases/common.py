@@ -1,4 +1,4 @@
-"""Problems that a network can learn well, and the two ways to ask for one."""
+"""Problems that a network can learn well."""
 
 import tracemalloc
 
@@ -13,14 +13,12 @@ from tests.estimators.common import is_cnn
 MB = 2**20
 TABLE_KINDS = [DNNClassifier, DNNRegressor]
 MAP_KINDS = [CNNClassifier, CNNRegressor]
-either_way = pytest.mark.parametrize("described", [False, True], ids=["default", "described"])
 silently = pytest.mark.filterwarnings("error")
 
 
-def network(kind, described, **params):
-    """The defaults, or one network of a given size. Unlike `small`, it leaves the rest to rules."""
-    size = {"filters": (8, 8)} if is_cnn(kind) else {"hidden_layer_sizes": (32, 32)}
-    return kind(**(size if described else {}) | {"random_state": 0, "n_threads": 1} | params)
+def network(kind, **params):
+    """The defaults at their full size."""
+    return kind(**{"random_state": 0, "n_threads": 1} | params)
 
 
 def friedman(n_rows, seed=0):

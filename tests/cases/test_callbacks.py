@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import clone
 
 from skdnn import DNNClassifier, DNNRegressor
-from tests.cases.common import either_way, friedman, network, problem
+from tests.cases.common import friedman, network, problem
 from tests.estimators.common import every_estimator, outputs
 
 callback = pytest.importorskip("sklearn.callback")
@@ -27,12 +27,11 @@ class Collector(callback.FitCallback):
         self.models.append(fitted_estimator)
 
 
-@either_way
-def test_a_scoring_monitor_works_beside_a_validation_set(described):
+def test_a_scoring_monitor_works_beside_a_validation_set():
     is_new = "scoring_train" in inspect.signature(callback.ScoringMonitor).parameters
     monitor = callback.ScoringMonitor(**{"scoring_train" if is_new else "scoring": "accuracy"})
     X, y = problem(DNNClassifier, 40)
-    model = network(DNNClassifier, described, max_iter=2).set_callbacks(monitor)
+    model = network(DNNClassifier, max_iter=2).set_callbacks(monitor)
     model.fit(X, y, X_val=X[:9], y_val=y[:9], sample_weight_val=np.ones(9))
     log = monitor.get_logs()
     rows = log.train_scores if is_new else log.data
@@ -40,22 +39,20 @@ def test_a_scoring_monitor_works_beside_a_validation_set(described):
 
 
 @every_estimator
-@either_way
-def test_each_model_under_lbfgs_keeps_its_own_weights(kind, described):
+def test_each_model_under_lbfgs_keeps_its_own_weights(kind):
     (X, y), collector = problem(kind, 20), Collector()
     params = {"solver": "lbfgs", "tol": None}
-    network(kind, described, max_iter=3, **params).set_callbacks(collector).fit(X, y)
-    after_one = network(kind, described, max_iter=1, **params).fit(X, y)
+    network(kind, max_iter=3, **params).set_callbacks(collector).fit(X, y)
+    after_one = network(kind, max_iter=1, **params).fit(X, y)
     assert (outputs(collector.models[0], X) == outputs(after_one, X)).all()
     whole_fit, first, second, _ = (outputs(model, X) for model in collector.models_at_start)
     assert (first == whole_fit).all() and (second == outputs(after_one, X)).all()
 
 
-@either_way
-def test_a_refit_s_models_have_the_new_feature_names_or_none(described):
+def test_a_refit_s_models_have_the_new_feature_names_or_none():
     (X, y), collector = friedman(30), Collector()
     frame = pytest.importorskip("pandas").DataFrame(X)
-    model = network(DNNRegressor, described, max_iter=1).set_callbacks(collector)
+    model = network(DNNRegressor, max_iter=1).set_callbacks(collector)
     model.fit(frame.add_prefix("old"), y).fit(frame.add_prefix("new"), y)
     assert collector.models[0].feature_names_in_[0] == "new0"
     model.fit(X, y)

@@ -163,7 +163,7 @@ def test_lbfgs_runs_blas_on_one_thread_and_then_restores_it():
 
 
 def test_lbfgs_holds_no_more_copies_of_the_weights_than_the_manual_says():
-    model = network(DNNClassifier, True, hidden_layer_sizes=(300, 300), solver="lbfgs")
+    model = network(DNNClassifier, hidden_layer_sizes=(300, 300), solver="lbfgs")
     peak = peak_memory(model.set_params(max_iter=2, tol=None).fit, *data(n_rows=8))
     copies = 120 if scipy.__version__.startswith("1.10.") else 100
     assert peak < copies * 4 * model.n_parameters_

@@ -7,27 +7,24 @@ import pytest
 from scipy import sparse
 
 from skdnn import CNNClassifier, DNNClassifier
-from tests.cases.common import MB, either_way, network, peak_memory
+from tests.cases.common import MB, network, peak_memory
 from tests.estimators.common import assert_same_model, small
 
 
-@either_way
-def test_a_sparse_fit_costs_no_more_for_unused_columns(described):
+def test_a_sparse_fit_costs_no_more_for_unused_columns():
     def costs(width):
         columns = np.random.default_rng(0).integers(100, size=500) * (width // 100)
         X = sparse.csr_array((np.ones(500), columns, np.arange(0, 501, 5)), (100, width))
-        model = network(DNNClassifier, described, max_iter=1)
+        model = network(DNNClassifier, max_iter=1)
         return np.array([peak_memory(model.fit, X, np.arange(100) % 2), len(pickle.dumps(model))])
 
     assert (costs(2**17) < 1.1 * costs(2**13) + 8 * 2**17).all()
 
 
-@either_way
-def test_sparse_labels_stay_sparse(described):
+def test_sparse_labels_stay_sparse():
     X = np.random.default_rng(0).normal(size=(10_000, 4))
     y = sparse.csr_array((np.ones(10_000, int), np.arange(10_000) % 2000, np.arange(10_001)))
-    few = {"hidden_layer_sizes": 4} if described else {"n_networks": 1, "solver": "adam"}
-    model = network(DNNClassifier, described, max_iter=1, batch_size=64, **few)
+    model = network(DNNClassifier, max_iter=1, batch_size=64, n_networks=1, solver="adam")
     assert peak_memory(model.fit, X, y) < 40 * MB  # y is 80 MB as float32
 
 

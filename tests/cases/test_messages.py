@@ -9,24 +9,23 @@ from sklearn.feature_selection import RFE
 
 from skdnn import CNNClassifier, DNNClassifier, DNNRegressor
 from skdnn.inspection import TrainingCurveDisplay
-from tests.cases.common import either_way, friedman, network, problem, silently
-from tests.estimators.common import every_estimator, small, with_value
+from tests.cases.common import friedman, network, problem, silently
+from tests.estimators.common import every_estimator, plain, small, with_value
 
 
 @every_estimator
 def test_the_training_curve_leaves_the_penalty_out(kind):
     figure = pytest.importorskip("matplotlib.figure").Figure()
     X, y = problem(kind, 32)
-    model = small(kind, alpha=1.0, learning_rate_init=1e-9).fit(X, y, X_val=X, y_val=y)
+    model = plain(kind, alpha=1.0, learning_rate_init=1e-9).fit(X, y, X_val=X, y_val=y)
     display = TrainingCurveDisplay.from_estimator(model, ax=figure.subplots())
     assert_allclose(display.loss_curve, np.negative(model.validation_scores_), rtol=1e-3)
 
 
 @every_estimator
-@either_way
-def test_verbose_says_that_training_stopped_and_what_it_kept(kind, described, capsys):
+def test_verbose_says_that_training_stopped_and_what_it_kept(kind, capsys):
     X, y = problem(kind, 32)
-    model = network(kind, described, verbose=1, max_iter=30, n_iter_no_change=1, tol=9)
+    model = network(kind, verbose=1, max_iter=30, n_iter_no_change=1, tol=9)
     model.fit(X, y, X_val=X, y_val=y[::-1])
     last, best = capsys.readouterr().out.splitlines()[-1], np.argmax(model.validation_scores_) + 1
     assert f"Stopped early, after epoch {model.n_iter_}:" in last
@@ -34,31 +33,28 @@ def test_verbose_says_that_training_stopped_and_what_it_kept(kind, described, ca
 
 
 @every_estimator
-@either_way
-def test_a_validation_fraction_that_does_nothing_brings_a_warning(kind, described):
-    model = network(kind, described, max_iter=1, validation_fraction=0.2, early_stopping=False)
+def test_a_validation_fraction_that_does_nothing_brings_a_warning(kind):
+    model = network(kind, max_iter=1, validation_fraction=0.2, early_stopping=False)
     with pytest.warns(UserWarning, match="holds no rows out.*X_val"):
         assert model.fit(*problem(kind, 30)).t_ == 30
 
 
 @silently
 @every_estimator
-@either_way
-def test_the_usual_validation_fraction_brings_none(kind, described):
-    model = network(kind, described, max_iter=1, validation_fraction=0.1, early_stopping=False)
+def test_the_usual_validation_fraction_brings_none(kind):
+    model = network(kind, max_iter=1, validation_fraction=0.1, early_stopping=False)
     assert model.fit(*problem(kind, 30)).t_ == 30
 
 
-@either_way
 @pytest.mark.parametrize("container", ["array", "sparse", "frame"])
-def test_the_error_for_nan_names_the_column(described, container):
+def test_the_error_for_nan_names_the_column(container):
     def frame(X):
         return pytest.importorskip("pandas").DataFrame(X).add_prefix("x")
 
     hold = {"array": np.array, "sparse": sparse.csr_array, "frame": frame}[container]
     X, y = friedman(30)
     clean, gappy = hold(X), hold(with_value(X, (7, 5), np.nan))
-    model = network(DNNRegressor, described, max_iter=1, missing_values="error").fit(clean, y)
+    model = network(DNNRegressor, max_iter=1, missing_values="error").fit(clean, y)
     for call in (model.fit, model.score, lambda X, y: model.fit(clean, y, X_val=X, y_val=y)):
         with pytest.raises(
             ValueError, match="NaN, in column " + ("'x5'" if hold is frame else "5")

@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wi
 from sklearn.preprocessing import minmax_scale, scale
 
 from skdnn import CNNClassifier, DNNClassifier
-from tests.cases.common import either_way, friedman, network, silently
+from tests.cases.common import friedman, network, silently
 from tests.estimators.common import small
 
 RNG = np.random.default_rng(0)
@@ -40,11 +40,10 @@ def warns(name="X"):
     return pytest.warns(UserWarning, match=f"^{name} seems to be on another scale")
 
 
-@either_way
 @pytest.mark.parametrize("images", [PHOTOS, STROKES], ids=["photos", "strokes"])
-def test_pixels_divided_in_only_one_place(described, images):
+def test_pixels_divided_in_only_one_place(images):
     for then, now in [(images, images / 255), (images / 255, images)]:
-        model = network(CNNClassifier, described, max_iter=1).fit(then, np.arange(64) % 2)
+        model = network(CNNClassifier, max_iter=1).fit(then, np.arange(64) % 2)
         with warns():
             model.predict(now)
 
@@ -55,23 +54,21 @@ def test_a_table_that_is_standardised_only_for_prediction(load):
         fitted(load().data).predict_proba(scale(load().data))
 
 
-@either_way
 @pytest.mark.parametrize("factor", [1000, 0.001])
-def test_a_table_in_another_unit_even_after_saving(described, factor):
+def test_a_table_in_another_unit_even_after_saving(factor):
     X, y = friedman(100)
-    model = pickle.loads(pickle.dumps(network(DNNClassifier, described, max_iter=1).fit(X, y > 14)))
+    model = pickle.loads(pickle.dumps(network(DNNClassifier, max_iter=1).fit(X, y > 14)))
     with warns():
         model.predict(X * factor)
     with warns():
         model.partial_fit(X * factor, y > 14)
 
 
-@either_way
 @pytest.mark.parametrize("scaler", [scale, minmax_scale])
-def test_raw_validation_rows_beside_scaled_training_rows(described, scaler):
+def test_raw_validation_rows_beside_scaled_training_rows(scaler):
     X, y = load_wine(return_X_y=True)
     with warns("X_val"):
-        network(DNNClassifier, described, max_iter=1).fit(scaler(X), y, X_val=X[::3], y_val=y[::3])
+        network(DNNClassifier, max_iter=1).fit(scaler(X), y, X_val=X[::3], y_val=y[::3])
 
 
 def test_validation_rows_that_are_only_a_little_off():

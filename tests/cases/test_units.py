@@ -6,41 +6,38 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_diabetes
 
 from skdnn import CNNRegressor, DNNRegressor
-from tests.cases.common import either_way, network, problem
+from tests.cases.common import network, problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 both_regressors = pytest.mark.parametrize("kind", [DNNRegressor, CNNRegressor])
 
 
 @both_regressors
-@either_way
 @pytest.mark.parametrize("loss", ["poisson", "gamma"])
-def test_a_loss_of_logarithms_learns_in_any_unit(kind, described, loss):
+def test_a_loss_of_logarithms_learns_in_any_unit(kind, loss):
     X, y = problem(kind, 128)
-    model = network(kind, described, loss=loss, max_iter=20 if described else 10, n_networks=1)
+    model = network(kind, loss=loss, max_iter=10, n_networks=1)
     usual, *others = (model.fit(X, y * unit).score(X, y * unit) for unit in (1, 1e-3, 1e6))
     assert usual > 0.5
     assert min(others) > usual - 0.1
 
 
 @both_regressors
-@either_way
 @pytest.mark.parametrize(
     ("constant", "loss"),
     [(0.001, "squared_error"), (0, "huber"), (-3e8, "absolute_error"), (0.001, "poisson")],
 )
-def test_a_constant_target_is_predicted(kind, described, constant, loss):
+def test_a_constant_target_is_predicted(kind, constant, loss):
     X, _ = problem(kind, 40)
-    model = network(kind, described, max_iter=3, loss=loss).fit(X, np.full(40, constant))
+    model = network(kind, max_iter=3, loss=loss).fit(X, np.full(40, constant))
     assert_allclose(model.predict(problem(kind, 40, seed=1)[0]), constant, rtol=1e-3)
 
 
 @both_regressors
-@either_way
-def test_float32_rows_do_not_round_a_target_with_a_large_offset(kind, described):
+def test_float32_rows_do_not_round_a_target_with_a_large_offset(kind):
     X, y = problem(kind, 60)
     X, y = X.astype(np.float32), 1.7e9 + 10 * y
-    model = network(kind, described, max_iter=2).fit(X, y)
+    model = network(kind, max_iter=2).fit(X, y)
     assert_allclose(model.predict(X), model.predict(X.astype(float)), rtol=0, atol=0.01)
 
 
@@ -48,7 +45,7 @@ def test_float32_rows_do_not_round_a_target_with_a_large_offset(kind, described)
 def test_unscaled_targets_in_an_odd_unit_bring_a_warning(unit):
     X, y = problem(DNNRegressor, 60)
     with pytest.warns(UserWarning, match="targets are not scaled"):
-        network(DNNRegressor, True, scaling=None, max_iter=5).fit(X, y * unit)
+        network(DNNRegressor, scaling=None, max_iter=5).fit(X, y * unit)
 
 
 @pytest.mark.parametrize("sizes", ["auto", (32,), ()], ids=str)

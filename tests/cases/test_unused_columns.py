@@ -13,7 +13,7 @@ from skdnn import DNNClassifier, DNNRegressor
 from skdnn.inspection import layer_report, summary
 from skdnn.layers import Activation, Dense, Dropout
 from tests.cases.common import network
-from tests.estimators.common import assert_same_model, small, with_value
+from tests.estimators.common import assert_same_model, plain, with_value
 
 WIDTH = 5000
 
@@ -32,7 +32,7 @@ BOTH = sparse.vstack([X, X_NEW], format="csr")
 
 
 def fitted(**params):
-    return small(DNNRegressor, **{"scaling": "max_abs"} | params).fit(X, y)
+    return plain(DNNRegressor, **{"scaling": "max_abs"} | params).fit(X, y)
 
 
 def by_hand(model, X):
@@ -111,9 +111,8 @@ def test_a_warm_start_learns_new_columns(params, is_dense):
     assert pickle.loads(pickle.dumps(model)).score(X_NEW, Y_NEW) > 0.5
 
 
-@pytest.mark.parametrize("described", [False, True])
-def test_a_stream_learns_new_columns_and_keeps_the_old(described):
-    model = network(DNNClassifier, described, batch_size=16, learning_rate_init=0.01)
+def test_a_stream_learns_new_columns_and_keeps_the_old():
+    model = network(DNNClassifier, batch_size=16, learning_rate_init=0.01)
     for rows, counts in [(X, y), (X_NEW, Y_NEW)] * 15:
         model.partial_fit(rows, counts > 2, classes=[False, True])
     assert model.score(BOTH, np.r_[y, Y_NEW] > 2) > 0.9
@@ -133,7 +132,7 @@ def test_dense_rows_are_predicted_and_checked_alike():
 
 def test_gaps_are_filled_and_flagged():
     gappy = sparse.csr_array(with_value(X.toarray(), (np.s_[:9], 132), np.nan))
-    model = small(DNNRegressor, missing_values="impute").fit(gappy, y)
+    model = plain(DNNRegressor, missing_values="impute").fit(gappy, y)
     before = model.predict(gappy)
     model.set_params(learning_rate_init=1e-9).partial_fit(X_NEW, Y_NEW)
     assert model.indicator_columns_.tolist() == [132]
@@ -150,7 +149,7 @@ def test_a_scorer_sees_every_column_and_the_present_weights(validation):
         return model.score(rows, targets)
 
     models = [
-        small(DNNRegressor, scaling="max_abs", early_stopping=True, scoring=x)
+        plain(DNNRegressor, scaling="max_abs", early_stopping=True, scoring=x)
         for x in (scorer, "r2")
     ]
     first, second = (model.fit(X, y, **validation).validation_scores_ for model in models)
@@ -162,7 +161,7 @@ def test_a_callback_s_model_has_every_column():
     from tests.cases.test_callbacks import Collector  # it skips an older scikit-learn
 
     collector = Collector()
-    small(DNNRegressor, scaling="max_abs").set_callbacks(collector).fit(X, y)
+    plain(DNNRegressor, scaling="max_abs").set_callbacks(collector).fit(X, y)
     assert_same_model(collector.models[0], fitted(max_iter=1), BOTH)
 
 

@@ -7,14 +7,13 @@ import pickle
 import pytest
 
 from skdnn import CNNRegressor, DNNRegressor
-from tests.cases.common import either_way, network, problem
+from tests.cases.common import network, problem
 from tests.estimators.common import assert_same_model, every_estimator, is_cnn
 
 
 @functools.cache
-def trained(kind, described):
-    effort = {"max_iter": 20} if is_cnn(kind) or not described else {}
-    return network(kind, described, **effort).fit(*problem(kind, 300 if is_cnn(kind) else 600))
+def trained(kind):
+    return network(kind, max_iter=20).fit(*problem(kind, 300 if is_cnn(kind) else 600))
 
 
 def update(model, X, y, size):
@@ -24,49 +23,44 @@ def update(model, X, y, size):
 
 
 @every_estimator
-@either_way
 @pytest.mark.parametrize("size", [1, 2, 32])
-def test_more_rows_of_the_same_kind_cost_little(kind, described, size):
-    model, test = trained(kind, described), problem(kind, 1000, seed=1)
+def test_more_rows_of_the_same_kind_cost_little(kind, size):
+    model, test = trained(kind), problem(kind, 1000, seed=1)
     updated = update(copy.deepcopy(model), *problem(kind, 10 * size, seed=2), size)
     assert model.score(*test) > 0.85
     assert updated.score(*test) > model.score(*test) - 0.02
 
 
 @pytest.mark.parametrize("kind", [DNNRegressor, CNNRegressor])
-@either_way
-def test_a_stream_that_has_drifted_is_learnt(kind, described):
+def test_a_stream_that_has_drifted_is_learnt(kind):
     (X, y), (X_test, y_test) = problem(kind, 5000, seed=2), problem(kind, 500, seed=1)
-    shift, earlier_score = 2 * y.std(), trained(kind, described).score(X_test, y_test)
-    model = update(copy.deepcopy(trained(kind, described)), X, y + shift, 100)
+    shift, earlier_score = 2 * y.std(), trained(kind).score(X_test, y_test)
+    model = update(copy.deepcopy(trained(kind)), X, y + shift, 100)
     assert model.score(X_test, y_test + shift) > earlier_score - 0.05
 
 
 def test_a_saved_model_is_updated_as_gently():
-    model, (X, y) = trained(DNNRegressor, True), problem(DNNRegressor, 4, seed=2)
+    model, (X, y) = trained(DNNRegressor), problem(DNNRegressor, 4, seed=2)
     loaded = pickle.loads(pickle.dumps(model))
     assert_same_model(update(loaded, X, y, 1), update(copy.deepcopy(model), X, y, 1), X)
 
 
-@either_way
-def test_a_stream_whose_relation_has_changed_is_learnt(described):
+def test_a_stream_whose_relation_has_changed_is_learnt():
     (X, y), (X_test, y_test) = problem(DNNRegressor, 5000, 2), problem(DNNRegressor, 500, 1)
-    model = update(copy.deepcopy(trained(DNNRegressor, described)), X, y - 20 * X[:, 3], 100)
+    model = update(copy.deepcopy(trained(DNNRegressor)), X, y - 20 * X[:, 3], 100)
     assert model.score(X_test, y_test - 20 * X_test[:, 3]) > 0.9
 
 
-@either_way
 @pytest.mark.parametrize("n_copies", [1, 32])
-def test_one_wild_target_is_no_shift_of_them_all(described, n_copies):
-    model, (X, y) = trained(DNNRegressor, described), problem(DNNRegressor, 32, seed=2)
+def test_one_wild_target_is_no_shift_of_them_all(n_copies):
+    model, (X, y) = trained(DNNRegressor), problem(DNNRegressor, 32, seed=2)
     X[:n_copies], y[:n_copies] = X[0], y[0] + 100
     twin = copy.deepcopy(model).set_params(learning_rate_init=1e-9)  # only the bias can move
     assert twin.partial_fit(X, y).predict(X) == pytest.approx(model.predict(X), abs=1e-3)
 
 
-@either_way
-def test_a_model_of_a_constant_can_still_learn(described):
-    model = network(DNNRegressor, described, learning_rate_init=0.03, max_iter=5, n_networks=1)
+def test_a_model_of_a_constant_can_still_learn():
+    model = network(DNNRegressor, learning_rate_init=0.03, max_iter=5, n_networks=1)
     model.fit([[2]], [4])
     for _ in range(100):
         model.partial_fit([[2]], [1])

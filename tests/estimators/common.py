@@ -20,34 +20,23 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc or L
 # SKDNN_THOROUGH=1 runs in full the tests that are otherwise cut to a slice.
 IS_THOROUGH = os.environ.get("SKDNN_THOROUGH") == "1"
 
-# Every tuned default has a value here, so that tuning moves no test.
-_SMALL = {
-    "hidden_layer_sizes": (8,),
-    "scaling": "standard",
-    "dropout": 0.0,
-    "batch_norm": False,
-    "alpha": 0.0,
-    "learning_rate": "constant",
-    "learning_rate_init": 0.01,
-    "batch_size": 16,
-    "max_iter": 3,
-    "tol": None,
-    "n_iter_no_change": 10,
-    "early_stopping": False,
-    "scoring": "loss",
-    "random_state": 0,
-}
-_SMALL_DNN = _SMALL | {"embedding": None}
-_SMALL_CNN = _SMALL | {"filters": (4,), "kernel_size": 3, "head": "fc", "random_shift": 0}
-
 
 def is_cnn(kind):
     return issubclass(kind, CNNClassifier | CNNRegressor)
 
 
 def small(kind=DNNClassifier, **params):
-    held_out = {"validation_fraction": 0.2 if params.get("early_stopping") is True else 0.1}
-    return kind.textbook(**(_SMALL_CNN if is_cnn(kind) else _SMALL_DNN) | held_out | params)
+    """The defaults, with two small networks and a few epochs."""
+    sizes = {"filters": (4, 4)} if is_cnn(kind) else {"hidden_layer_sizes": (8,)}
+    return kind(**sizes | {"n_networks": 2, "max_iter": 3, "random_state": 0} | params)
+
+
+def plain(kind=DNNClassifier, **params):
+    """One textbook network, for tests of what the defaults' ingredients would hide."""
+    stage = {"filters": (4,), "kernel_size": 3, "head": "fc"} if is_cnn(kind) else {}
+    steps = {"learning_rate_init": 0.01, "batch_size": 16, "max_iter": 3, "random_state": 0}
+    sizes = {"hidden_layer_sizes": (8,), "scaling": "standard"} | stage
+    return kind.textbook(**sizes | steps | params)
 
 
 def strict(kind=DNNClassifier, **params):

@@ -10,13 +10,13 @@ from scipy import sparse
 from sklearn.metrics import log_loss
 
 from skdnn import CNNClassifier, DNNClassifier, DNNRegressor
-from tests.estimators.common import assert_same_model, data, every_estimator, outputs, small
+from tests.estimators.common import assert_same_model, data, every_estimator, outputs, plain, small
 
 X, y = data()
 
 
 def test_the_attributes_of_a_dense_network():
-    model = small(hidden_layer_sizes=(5, 6)).fit(X, y)
+    model = plain(hidden_layer_sizes=(5, 6)).fit(X, y)
     assert [array.shape for array in model.coefs_] == [(4, 5), (5, 6), (6, 3)]
     assert [array.shape for array in model.intercepts_] == [(5,), (6,), (3,)]
     assert (model.n_layers_, model.n_outputs_, model.out_activation_) == (4, 3, "softmax")
@@ -28,13 +28,13 @@ def test_the_attributes_of_a_dense_network():
 
 @pytest.mark.parametrize("params", [{"learning_rate_init": 1e-12}, {"solver": "lbfgs"}])
 def test_the_loss_includes_the_penalty(params):
-    model = small(alpha=0.1, **params).fit(X, y)
+    model = plain(alpha=0.1, **params).fit(X, y)
     penalty = 0.05 * sum((array**2).sum() for array in model.coefs_)
     assert_allclose(model.loss_, log_loss(y, model.predict_proba(X)) + penalty, rtol=1e-5)
 
 
 def test_the_attributes_are_enough_to_compute_a_dense_prediction():
-    model = small(activation="prelu", batch_norm=True).fit(X, y)
+    model = plain(activation="prelu", batch_norm=True).fit(X, y)
     z = (X - model.center_) / model.scale_ @ model.coefs_[0] + model.intercepts_[0]
     z = (z - model.batch_norm_means_[0]) / np.sqrt(model.batch_norm_variances_[0] + 1e-5)
     z = z * model.batch_norm_scales_[0] + model.batch_norm_offsets_[0]
@@ -45,7 +45,7 @@ def test_the_attributes_are_enough_to_compute_a_dense_prediction():
 def test_kernels_pieces_and_flattening_are_in_the_documented_order():
     X, y = data(shape=(6, 7, 2))
     params = {"kernel_size": (2, 3), "padding": "valid", "pooling": None, "scaling": None}
-    model = small(CNNClassifier, activation="maxout", hidden_layer_sizes=(), **params).fit(X, y)
+    model = plain(CNNClassifier, activation="maxout", hidden_layer_sizes=(), **params).fit(X, y)
     windows = sliding_window_view(X, (2, 3), axis=(1, 2))
     maps = np.einsum("nyxchw,hwco->nyxo", windows, model.coefs_[0]) + model.intercepts_[0]
     assert_allclose(model.transform(X), maps.reshape(60, -1, 2).max(axis=2), atol=1e-5)
@@ -54,7 +54,7 @@ def test_kernels_pieces_and_flattening_are_in_the_documented_order():
 @every_estimator
 def test_assigned_weights_take_effect_and_are_copied(kind):
     X, y = data(kind)
-    model, donor = small(kind).fit(X, y), small(kind, random_state=1).fit(X, y)
+    model, donor = plain(kind).fit(X, y), plain(kind, random_state=1).fit(X, y)
     outputs(model, X)
     model.coefs_ = tuple(array.astype(np.float64) for array in donor.coefs_)
     model.intercepts_ = donor.intercepts_
@@ -95,7 +95,7 @@ def test_an_edit_in_place_equals_an_assignment(name):
 
 def test_an_edit_reaches_a_convolution_that_has_already_predicted():
     X, y = data(shape=(8, 8, 16))
-    model = small(CNNClassifier, filters=(16, 16), data_format="channels_last").fit(X, y)
+    model = plain(CNNClassifier, filters=(16, 16), data_format="channels_last").fit(X, y)
     assert model.predict_proba(X).std(axis=0).min() > 0
     model.coefs_[1][:] = 0
     assert not np.ptp(model.predict_proba(X), axis=0).any()
@@ -117,7 +117,7 @@ def test_an_edit_reaches_a_convolution_that_has_already_predicted():
     ],
 )
 def test_a_bad_assignment_is_named_at_the_next_call(kind, name, value):
-    model = small(kind, scaling="robust").fit(X, y)
+    model = plain(kind, scaling="robust").fit(X, y)
     setattr(model, name, value)
     for call in (model.score, model.partial_fit):
         with pytest.raises(ValueError, match=name):
@@ -134,21 +134,21 @@ def test_nan_written_in_place_is_not_blamed_on_x():
 
 def test_feature_importances_are_shares_of_each_column_s_effect():
     rows = np.c_[X[:, 0], 10 * X[::-1, 0], X[:, 0] - 5]
-    model = small(DNNRegressor, hidden_layer_sizes=()).fit(rows, y)
+    model = plain(DNNRegressor, hidden_layer_sizes=()).fit(rows, y)
     model.coefs_[0][:, 0] = 1, -3, 0  # on the scaled columns
     assert_allclose(model.feature_importances_, [0.25, 0.75, 0], atol=0.02)
-    assert not hasattr(small(), "feature_importances_")
+    assert not hasattr(plain(), "feature_importances_")
 
 
 def test_feature_importances_for_sparse_rows_are_shares_of_the_first_layer_s_norm():
-    model = small().fit(sparse.csr_array(X), y)
+    model = plain().fit(sparse.csr_array(X), y)
     norms = np.linalg.norm(model.coefs_[0], axis=1)
     assert_allclose(model.feature_importances_, norms / norms.sum(), rtol=1e-6)
 
 
 def test_indicator_and_embedding_rows_count_for_their_column():
     gaps = np.c_[X[:, 0] > 0, X[:, 1], np.where(X[:, 2] > 1, np.nan, X[:, 2])]
-    model = small(embedding="periodic", missing_values="impute").fit(gaps, y)
+    model = plain(embedding="periodic", missing_values="impute").fit(gaps, y)
     model.coefs_[0][model.n_features_in_ + 1 :: 2] = model.coefs_[0][:3] = 0
     assert model.feature_importances_.tolist() == [0, 0, 1]
     assert not np.ptp(model.predict_proba(np.c_[X[:, :2], np.ones(60)]), axis=0).any()

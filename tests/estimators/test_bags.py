@@ -5,9 +5,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit, softmax
+from sklearn.base import clone
 from sklearn.metrics import log_loss
 
 from skdnn import DNNClassifier, DNNRegressor
+from skdnn.layers import Activation, Dense
 from tests.estimators.common import (
     all_weights,
     assert_same_model,
@@ -16,6 +18,7 @@ from tests.estimators.common import (
     every_estimator,
     outputs,
     partial_fit,
+    plain,
     small,
 )
 
@@ -25,6 +28,10 @@ X_VAL, Y_VAL = data(seed=1)
 
 def bag(kind=DNNClassifier, **params):
     return small(kind, **{"n_networks": 3} | params)
+
+
+def plain_bag(kind=DNNClassifier, **params):
+    return plain(kind, **{"n_networks": 3} | params)
 
 
 def layers_of(model, rows):
@@ -61,7 +68,7 @@ class Spy:
     ids=["classes", "binary", "multilabel", "outputs"],
 )
 def test_outputs_are_averaged_and_hidden_vectors_are_joined(kind, targets, link):
-    model = bag(kind, early_stopping=True, max_iter=40).fit(X, targets)
+    model = plain_bag(kind, early_stopping=True, max_iter=40).fit(X, targets)
     hidden, logits = layers_of(model, X)
     assert len({z.tobytes() for z in logits}) == 3
     assert_allclose(outputs(model, X), link(np.mean(logits, axis=0), model), atol=2e-5)
@@ -74,8 +81,9 @@ def test_outputs_are_averaged_and_hidden_vectors_are_joined(kind, targets, link)
 @pytest.mark.parametrize("solver", ["adam", "muon", "lbfgs"])
 def test_attributes_list_the_networks_one_after_another(kind, solver):
     rows, targets = data(kind)
-    alone = small(kind, solver=solver, batch_norm=True).fit(rows, targets)
-    model = bag(kind, solver=solver, batch_norm=True).fit(rows, targets)
+    params = {"solver": solver, "batch_norm": True, "early_stopping": False}
+    alone = small(kind, n_networks=1, **params).fit(rows, targets)
+    model = bag(kind, **params).fit(rows, targets)
     for name in ("coefs_", "intercepts_", "batch_norm_means_"):
         own, all_three = getattr(alone, name), getattr(model, name)
         assert [x.shape for x in all_three] == [x.shape for x in own] * 3
@@ -86,14 +94,14 @@ def test_attributes_list_the_networks_one_after_another(kind, solver):
 
 
 def test_the_loss_curve_is_the_mean_of_the_networks():
-    model = bag(learning_rate_init=1e-30, max_iter=2).fit(X, y)
+    model = plain_bag(learning_rate_init=1e-30, max_iter=2).fit(X, y)
     losses = [log_loss(y, softmax(z, axis=1)) for z in layers_of(model, X)[1]]
     assert_allclose(model.loss_curve_, [np.mean(losses)] * 2, rtol=1e-5)
 
 
 @pytest.mark.parametrize("hold", [np.array, sparse.csr_array])
 def test_importances_count_every_network(hold):
-    model = bag(DNNRegressor, hidden_layer_sizes=()).fit(hold(X[:, [0] * 4]), y)
+    model = plain_bag(DNNRegressor, hidden_layer_sizes=()).fit(hold(X[:, [0] * 4]), y)
     for number, weights in enumerate(model.coefs_):
         weights[:] = 0
         weights[number, 0] = number + 1
@@ -102,7 +110,7 @@ def test_importances_count_every_network(hold):
 
 def test_each_network_is_scored_on_its_own_fold():
     spy, weights = Spy(), np.arange(60.0)
-    bag(n_networks=5, early_stopping=True, scoring=spy, max_iter=1).fit(X, y, 1 + weights)
+    bag(n_networks=5, validation_fraction=0.2, scoring=spy, max_iter=1).fit(X, y, 1 + weights)
     assert sorted(np.concatenate(spy.rows)) == list(range(60))
     for rows, targets, given, coefs in zip(
         spy.rows, spy.targets, spy.weights, spy.models, strict=True
@@ -115,9 +123,9 @@ def test_each_network_is_scored_on_its_own_fold():
 def test_a_network_never_trains_on_its_fold():
     spy = Spy()
     params = {"n_networks": 2, "early_stopping": True, "scoring": spy, "scaling": None}
-    first = bag(DNNRegressor, **params).fit(X, X[:, 0])
+    first = plain_bag(DNNRegressor, **params).fit(X, X[:, 0])
     spoilt = X[:, 0] + 5 * np.isin(np.arange(60), spy.rows[1])
-    second = bag(DNNRegressor, **params).fit(X, spoilt)
+    second = plain_bag(DNNRegressor, **params).fit(X, spoilt)
     assert_array_equal(first.coefs_[2], second.coefs_[2])
     assert (first.coefs_[0] != second.coefs_[0]).any()
 
@@ -125,7 +133,9 @@ def test_a_network_never_trains_on_its_fold():
 def test_each_network_stops_by_itself_and_keeps_its_best_epoch():
     # They are asked in turn. The first peaks in epoch 1 and stops in 3, and the second in 4 and 6.
     spy = Spy([9, 1, 0, 2, 0, 3, 4, 0, 0].__getitem__)
-    model = bag(n_networks=2, early_stopping=True, scoring=spy, n_iter_no_change=1, max_iter=20)
+    model = plain_bag(
+        n_networks=2, early_stopping=True, scoring=spy, n_iter_no_change=1, max_iter=20
+    )
     model.fit(X, y)
     assert (model.n_iter_, len(model.loss_curve_), len(spy.rows)) == (6, 6, 9)
     assert model.validation_scores_ == [5, 1, 1.5, 2, 0, 0]
@@ -140,11 +150,11 @@ def test_a_validation_set_scores_the_whole_bag_and_leaves_no_folds(scoring, aver
     model.fit(X, y, X_val=X_VAL, y_val=Y_VAL, sample_weight_val=weights)
     loss = log_loss(Y_VAL, model.predict_proba(X_VAL), sample_weight=weights)
     assert model.best_validation_score_ == model.validation_scores_[-1] == pytest.approx(-loss)
-    assert_same_model(model, bag(average_weights=average_weights).fit(X, y), X)
+    assert_same_model(model, clone(model).set_params(early_stopping=False).fit(X, y), X)
 
 
 def test_without_early_stopping_there_are_no_folds():
-    model = bag().fit(X, y)
+    model = bag(early_stopping=False).fit(X, y)
     assert (model.t_, model.validation_scores_) == (3 * 60, None)
 
 
@@ -156,7 +166,9 @@ def test_rows_of_no_weight_are_absent_and_only_ratios_matter():
 
 def test_weights_reach_every_network():
     weights = np.tile([1, 9], 30)
-    model = bag(DNNRegressor, max_iter=40).fit(np.zeros((60, 1)), np.tile([0, 1], 30), weights)
+    model = plain_bag(DNNRegressor, max_iter=40).fit(
+        np.zeros((60, 1)), np.tile([0, 1], 30), weights
+    )
     for z in layers_of(model, np.zeros((1, 1)))[1]:
         assert z * model.target_scale_ + model.target_center_ == pytest.approx(0.9, abs=0.05)
 
@@ -164,10 +176,10 @@ def test_weights_reach_every_network():
 @every_estimator
 def test_a_warm_start_and_partial_fit_carry_every_network_on(kind):
     rows, targets = data(kind)
-    expected = bag(kind, max_iter=4, dropout=0.2).fit(rows, targets)
-    warm = bag(kind, max_iter=2, dropout=0.2, warm_start=True)
+    expected = plain_bag(kind, max_iter=4, dropout=0.2).fit(rows, targets)
+    warm = plain_bag(kind, max_iter=2, dropout=0.2, warm_start=True)
     assert_same_model(warm.fit(rows, targets).fit(rows, targets), expected, rows)
-    streamed = partial_fit(bag(kind, dropout=0.2).fit(rows, targets), rows, targets)
+    streamed = partial_fit(plain_bag(kind, dropout=0.2).fit(rows, targets), rows, targets)
     assert_same_model(streamed, expected, rows)
     assert streamed.loss_curve_ == warm.loss_curve_ == expected.loss_curve_
 
@@ -189,8 +201,9 @@ def test_partial_fit_moves_each_network_of_a_default_bag(kind):
     assert all((old != new).any() for old, new in zip(before, model.coefs_, strict=True))
 
 
-def test_there_is_one_network_under_lbfgs_in_a_stream_and_when_it_is_described():
-    models = [automatic(**x).fit(X, y) for x in ({"solver": "lbfgs"}, {"hidden_layer_sizes": 8})]
+def test_there_is_one_network_under_lbfgs_in_a_stream_in_a_linear_model_and_of_layers():
+    asked = {"solver": "lbfgs"}, {"hidden_layer_sizes": ()}, {"layers": [Dense(8), Activation()]}
+    models = [automatic(**x).fit(X, y) for x in asked]
     for model in [*models, partial_fit(automatic(), X, y)]:
         assert model.resolved_params_["n_networks"] == 1
 
@@ -205,7 +218,8 @@ def test_tiny_tables_and_rare_classes(targets):
 
 def test_sparse_rows_give_the_dense_bag():
     first, second = (
-        bag(scaling="max_abs", early_stopping=True).fit(x, y) for x in (X, sparse.csr_array(X))
+        plain_bag(scaling="max_abs", early_stopping=True).fit(x, y)
+        for x in (X, sparse.csr_array(X))
     )
     assert_allclose(all_weights(first), all_weights(second), atol=1e-5)
 
@@ -218,19 +232,20 @@ def test_an_edit_of_one_network_reaches_the_predictions():
 
 
 def test_a_bag_that_diverges_says_so_and_stays_as_it_was():
-    model = bag(solver="sgd").fit(X, y)
+    model = plain_bag(solver="sgd").fit(X, y)
     with pytest.raises(ValueError, match="diverged"):
         model.set_params(learning_rate_init=1e30, warm_start=True).fit(X, y)
-    assert_same_model(model, bag(solver="sgd").fit(X, y), X)
+    assert_same_model(model, plain_bag(solver="sgd").fit(X, y), X)
 
 
 def test_calibration_scales_every_output_layer_by_the_best_factor():
     noisy = np.where(np.arange(60) % 8, Y_VAL, 2 - Y_VAL)
-    plain, calibrated = (
-        bag(max_iter=30, calibrate=x).fit(X, y, X_val=X_VAL, y_val=noisy) for x in (False, True)
+    raw, calibrated = (
+        plain_bag(max_iter=30, calibrate=x).fit(X, y, X_val=X_VAL, y_val=noisy)
+        for x in (False, True)
     )
-    factor = calibrated.coefs_[1][0, 0] / plain.coefs_[1][0, 0]
-    logits = plain.decision_function(X_VAL)
+    factor = calibrated.coefs_[1][0, 0] / raw.coefs_[1][0, 0]
+    logits = raw.decision_function(X_VAL)
     assert_allclose(calibrated.decision_function(X_VAL), factor * logits, atol=1e-5)
     losses = [log_loss(noisy, softmax(x * factor * logits, axis=1)) for x in (0.85, 1, 1.15)]
     assert factor < 0.8 and np.argmin(losses) == 1

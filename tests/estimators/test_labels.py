@@ -38,10 +38,10 @@ LABELS = {
 def test_early_stopping_takes_any_labels_and_predict_returns_their_kind(name, scoring):
     labels, kind = LABELS[name]
     model = small(early_stopping=True, scoring=scoring).fit(X, labels)
-    plain = small(early_stopping=True, scoring=scoring).fit(X, y)
+    numbered = small(early_stopping=True, scoring=scoring).fit(X, y)
     assert model.predict(X).dtype.kind == kind
-    assert model.predict(X).tolist() == np.unique(np.asarray(labels))[plain.predict(X)].tolist()
-    assert model.validation_scores_ == plain.validation_scores_
+    assert model.predict(X).tolist() == np.unique(np.asarray(labels))[numbered.predict(X)].tolist()
+    assert model.validation_scores_ == numbered.validation_scores_
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from skdnn.layers import (
     Pool,
     Residual,
 )
-from tests.estimators.common import assert_same_model, data, every_estimator, is_cnn, small
+from tests.estimators.common import assert_same_model, data, every_estimator, is_cnn, plain, small
 
 UNIT = [Dense(8), Activation()]
 
@@ -49,8 +49,8 @@ def doubled(depth):
 @pytest.mark.parametrize("solver", ["adam", "muon", "sgd", "rmsprop", "adagrad", "lbfgs"])
 def test_a_branching_network_learns(kind, solver):
     X, y = data(kind)
-    rate = {"adagrad": 0.1, "rmsprop": 0.001}.get(solver, 0.01)
-    model = small(kind, layers=branching(kind), solver=solver, learning_rate_init=rate, max_iter=25)
+    model = small(kind, layers=branching(kind), solver=solver, batch_size=16, max_iter=40)
+    model.set_params(weight_decay=0.0, early_stopping=False)  # or so few rows are underfitted
     assert model.fit(X, y).score(X, y) > 0.8
 
 
@@ -59,7 +59,7 @@ def test_weights_follow_the_written_order_and_a_repeated_layer_has_its_own():
     twice = Dense(3)
     body = [Dense(2), Concatenate([[twice], [], [Activation("tanh"), twice]]), Dense(5)]
     layers = [Residual(body, shortcut=[Dense(5)]), Activation()]
-    model = small(DNNRegressor, layers=layers, scaling=None).fit(X, y)
+    model = plain(DNNRegressor, layers=layers, scaling=None).fit(X, y)
 
     def dense(number, x):
         return x @ model.coefs_[number] + model.intercepts_[number]
@@ -115,15 +115,15 @@ def test_weights_follow_the_written_order_and_a_repeated_layer_has_its_own():
 def test_sizes_stand_for_these_layers(kind, params, layers):
     X, y = data(kind)
     activation = "maxout" if params.get("activation") == "maxout" else "relu"
-    written = small(kind, layers=layers, activation=activation).fit(X, y)
-    assert_same_model(small(kind, **params).fit(X, y), written, X)
+    written = plain(kind, layers=layers, activation=activation).fit(X, y)
+    assert_same_model(plain(kind, **params).fit(X, y), written, X)
 
 
 def test_layers_ignore_the_parameters_that_they_replace():
     X, y = data(CNNClassifier)
     replaced = {"filters": (9, 9), "head": "gap", "residual": True, "dropout": 0.5, "strides": 2}
     first, second = (
-        small(CNNClassifier, layers=[Conv(2), Pool(), *UNIT], **params).fit(X, y)
+        plain(CNNClassifier, layers=[Conv(2), Pool(), *UNIT], **params).fit(X, y)
         for params in ({}, replaced | {"batch_norm": True, "pool_size": 3})
     )
     assert_same_model(first, second, X)
@@ -222,8 +222,8 @@ def test_a_grid_over_layers_and_the_activation_that_they_leave_open():
 def test_a_warm_start_carries_on_but_notices_an_edited_list():
     X, y = data()
     layers = branching(DNNClassifier)
-    model = small(layers=layers, warm_start=True).fit(X, y).fit(X, y)
-    assert_same_model(model, small(layers=layers, max_iter=6).fit(X, y), X)
+    model = plain(layers=layers, warm_start=True).fit(X, y).fit(X, y)
+    assert_same_model(model, plain(layers=layers, max_iter=6).fit(X, y), X)
     layers.append(Dropout(0.1))
     with pytest.raises(ValueError, match="layers is now"):
         model.fit(X, y)
@@ -231,7 +231,7 @@ def test_a_warm_start_carries_on_but_notices_an_edited_list():
 
 def test_transform_layer_flattens_a_map_and_leaves_predictions_alone():
     X, y = data(CNNRegressor)
-    model = small(CNNRegressor, layers=[Conv(2, 1), Activation(), Pool()], scaling=None).fit(X, y)
+    model = plain(CNNRegressor, layers=[Conv(2, 1), Activation(), Pool()], scaling=None).fit(X, y)
     before = model.predict(X)
     maps = np.maximum(X[..., None] * model.coefs_[0].ravel() + model.intercepts_[0], 0)
     model.set_params(transform_layer="convolution_0")
@@ -244,6 +244,6 @@ def test_an_unknown_transform_layer_is_answered_with_the_names():
     X, y = data()
     message = r"'transform_layer' parameter must be.*\['dense_0', 'output'\].*'dense_1'"
     with pytest.raises(ValueError, match=message):
-        small(transform_layer="dense_1").fit(X, y)
+        plain(transform_layer="dense_1").fit(X, y)
     with pytest.raises(ValueError, match=message):
-        small().fit(X, y).set_params(transform_layer="dense_1").transform(X)
+        plain().fit(X, y).set_params(transform_layer="dense_1").transform(X)

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from tests.estimators.common import IS_THOROUGH, data, every_estimator, small, with_value
+from tests.estimators.common import IS_THOROUGH, data, every_estimator, plain, small, with_value
 
 LINEAR = {"hidden_layer_sizes": (), "solver": "lbfgs", "max_iter": 200, "scaling": None}
 X, target = data(DNNRegressor, n_rows=300)
@@ -37,20 +37,20 @@ def test_lbfgs_fits_with_each_activation(kind, activation):
 def test_a_linear_classifier_is_logistic_regression(n_classes):
     X, y = data(n_classes=n_classes)
     expected = LogisticRegression(C=1 / (0.1 * 60), tol=1e-8).fit(X, y).predict_proba(X)
-    assert_allclose(small(alpha=0.1, **LINEAR).fit(X, y).predict_proba(X), expected, atol=1e-3)
+    assert_allclose(plain(alpha=0.1, **LINEAR).fit(X, y).predict_proba(X), expected, atol=1e-3)
 
 
 def test_a_linear_regressor_is_ridge_regression_for_each_output():
     Y = np.c_[target, X[:, 3] + 2]
     expected = Ridge(alpha=0.1 * 300).fit(X, Y).predict(X)
     assert_allclose(
-        small(DNNRegressor, alpha=0.1, **LINEAR).fit(X, Y).predict(X), expected, atol=3e-3
+        plain(DNNRegressor, alpha=0.1, **LINEAR).fit(X, Y).predict(X), expected, atol=3e-3
     )
 
 
 def test_a_linear_poisson_regressor_is_the_generalised_linear_model():
     counts = np.random.default_rng(0).poisson(np.exp(1 + target / 2))
-    model = small(DNNRegressor, loss="poisson", **LINEAR | {"scaling": "standard"}).fit(X, counts)
+    model = plain(DNNRegressor, loss="poisson", **LINEAR | {"scaling": "standard"}).fit(X, counts)
     expected = PoissonRegressor(alpha=0, tol=1e-8).fit(X, counts).predict(X)
     assert_allclose(model.predict(X), expected, rtol=3e-3)
     assert (model.target_center_, model.target_scale_, model.out_activation_) == (0, 1, "exp")
@@ -59,7 +59,7 @@ def test_a_linear_poisson_regressor_is_the_generalised_linear_model():
 def test_huber_resists_outliers():
     spoiled = with_value(target, slice(10), 100)
     huber, squared = (
-        abs(small(DNNRegressor, loss=loss, **LINEAR).fit(X, spoiled).predict(X) - target).mean()
+        abs(plain(DNNRegressor, loss=loss, **LINEAR).fit(X, spoiled).predict(X) - target).mean()
         for loss in ("huber", "squared_error")
     )
     assert huber < 0.1 and squared > 1
@@ -101,7 +101,7 @@ def test_bad_targets_are_named(params, y, message):
 @pytest.mark.parametrize("solver", ["adam", "sgd", "rmsprop", "adagrad"])
 def test_l1_gives_exact_zeros_and_l2_none(kind, solver):
     X, y = data(kind, n_rows=200)
-    model = small(kind, solver=solver, alpha=0.03, max_iter=20)
+    model = plain(kind, solver=solver, alpha=0.03, max_iter=20)
     model.set_params(learning_rate_init=0.1 if solver == "adagrad" else 0.01)
     assert (model.set_params(penalty="l1").fit(X, y).coefs_[-2] == 0).mean() > 0.3
     assert model.set_params(penalty="l2", max_iter=3).fit(X, y).coefs_[-2].all()
@@ -115,12 +115,12 @@ def test_a_larger_alpha_gives_smaller_weights():
 
 def test_label_smoothing_caps_confidence():
     y = np.arange(30) % 3
-    model = small(label_smoothing=0.3, **LINEAR).fit(np.eye(3)[y], y)
+    model = plain(label_smoothing=0.3, **LINEAR).fit(np.eye(3)[y], y)
     assert_allclose(model.predict_proba(np.eye(3)), 0.1 + 0.7 * np.eye(3), atol=1e-3)
 
 
 def test_fine_tuning_on_one_row_reaches_its_target():
-    model = small(DNNRegressor, max_iter=50).fit([[2]], [4])
+    model = plain(DNNRegressor, max_iter=50).fit([[2]], [4])
     model.set_params(solver="sgd")
     for _ in range(200):
         model.partial_fit([[2]], [1])

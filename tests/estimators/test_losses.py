@@ -7,7 +7,7 @@ from sklearn.linear_model import TweedieRegressor
 from sklearn.metrics import d2_pinball_score, r2_score
 
 from skdnn import CNNRegressor, DNNRegressor
-from tests.estimators.common import assert_same_model, data, small
+from tests.estimators.common import assert_same_model, data, plain, small
 
 LEVELS = [0.1, 0.5, 0.9]
 SETTLED = {"learning_rate": "cosine", "learning_rate_init": 0.03, "batch_size": 100, "max_iter": 60}
@@ -30,7 +30,7 @@ AMOUNTS = np.random.default_rng(0).exponential(100 + 200 * GROUPS[:, 0])
 )
 @pytest.mark.parametrize("n_networks", [1, 2])
 def test_a_loss_estimates_its_statistic(params, statistic, n_networks):
-    model = small(DNNRegressor, n_networks=n_networks, **SETTLED, **params).fit(GROUPS, AMOUNTS)
+    model = plain(DNNRegressor, n_networks=n_networks, **SETTLED, **params).fit(GROUPS, AMOUNTS)
     expected = [statistic(AMOUNTS[:500]), statistic(AMOUNTS[500:])]
     assert_allclose(model.predict([[0], [1]]), expected, rtol=0.03, atol=2)
 
@@ -40,7 +40,7 @@ def test_a_linear_model_is_scikit_learn_s(power):
     amounts = np.random.default_rng(1).gamma(3, np.exp(y / 3))
     weights = np.linspace(0.5, 2, 60)
     params = {"hidden_layer_sizes": (), "solver": "lbfgs", "max_iter": 200, "tol": 1e-7}
-    model = small(DNNRegressor, loss="tweedie", power=power, **params).fit(X, amounts, weights)
+    model = plain(DNNRegressor, loss="tweedie", power=power, **params).fit(X, amounts, weights)
     peer = TweedieRegressor(power=power, alpha=0, tol=1e-7).fit(X, amounts, weights)
     assert_allclose(model.predict(X), peer.predict(X), rtol=5e-3)
 
@@ -74,7 +74,7 @@ def test_the_score_of_a_list_is_the_mean_pinball_score_and_otherwise_r2():
 
 
 def test_one_level_serves_several_outputs():
-    model = small(DNNRegressor, loss="quantile", quantile=0.8, **SETTLED)
+    model = plain(DNNRegressor, loss="quantile", quantile=0.8, **SETTLED)
     targets = np.c_[AMOUNTS, -AMOUNTS]
     assert_allclose((targets < model.fit(GROUPS, targets).predict(GROUPS)).mean(0), 0.8, atol=0.02)
 
@@ -89,7 +89,11 @@ def test_one_level_serves_several_outputs():
         ({"loss": "quantile", "quantile": [0.9, 0.1]}, y, "'quantile' parameter.*rising"),
         ({"loss": "quantile", "quantile": 1}, y, "'quantile' parameter"),
         ({"loss": "quantile", "quantile": LEVELS}, X, "takes one output, but y has 4"),
-        ({"loss": "gamma", "linear_trend": True}, np.exp(y), "linear_trend=True cannot"),
+        (
+            {"loss": "gamma", "linear_trend": True},
+            np.exp(y),
+            "logarithms.*linear_trend",
+        ),
     ],
 )
 def test_what_a_loss_cannot_take_is_named(params, targets, message):

@@ -17,6 +17,7 @@ from tests.estimators.common import (
     data,
     in_subprocess,
     linux_only,
+    plain,
     process_status,
     small,
 )
@@ -78,12 +79,15 @@ def test_sparse_rows_are_never_made_dense(scaling):
     assert peak_beyond_result(model.predict, X) < 16 * MB
 
 
-def test_memory_grows_only_by_bookkeeping_for_each_row():
+@pytest.mark.parametrize(("network", "row_bytes"), [(plain, 64), (small, 128)])
+def test_memory_grows_only_by_bookkeeping_for_each_row(network, row_bytes):
+    """A row of X would take 1,000 bytes. The defaults' folds need some more than a plain fit."""
+
     def peak(n_rows):
-        model = small(max_iter=1, batch_size=256)
+        model = network(max_iter=1, batch_size=256)
         return peak_beyond_result(model.fit, repeated(np.ones(250), n_rows), np.arange(n_rows) % 2)
 
-    assert peak(200_000) - peak(20_000) < 180_000 * 64
+    assert peak(200_000) - peak(20_000) < 180_000 * row_bytes
 
 
 def fit_a_file_larger_than_the_data_segment(path):
@@ -138,7 +142,7 @@ def fit_predict_and_delete():
             kind, X, y = problems[number % 4]
             # Every fifth network is large enough for a second thread.
             sizes = (256, 256) if number % 5 == 0 else 8
-            small(kind, hidden_layer_sizes=sizes, n_threads=2, max_iter=1).fit(X, y).predict(X)
+            plain(kind, hidden_layer_sizes=sizes, n_threads=2, max_iter=1).fit(X, y).predict(X)
         gc.collect()
         time.sleep(0.05)  # a joined thread takes a moment to leave the count
         return np.array([process_status("VmRSS"), process_status("Threads"), len(gc.get_objects())])

@@ -1,10 +1,12 @@
 """Every parameter is checked, and has its effect."""
 
 import inspect
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
@@ -18,7 +20,9 @@ from tests.estimators.common import (
     automatic,
     data,
     every_estimator,
+    is_cnn,
     outputs,
+    plain,
     small,
 )
 
@@ -26,7 +30,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 TRAINED = object()  # stands for a network of the same kind that has learnt other rows
 PLATEAU = {"tol": 9, "n_iter_no_change": 1, "max_iter": 6}
-# For each parameter: a value other than the small network's, and settings under which it applies.
+# For each parameter: a value other than the plain network's, and settings under which it applies.
 EFFECTS = {
     "hidden_layer_sizes": ((8, 8), {}),
     "activation": ("tanh", {}),
@@ -85,6 +89,10 @@ EFFECTS = {
     "pooling": ("average", {}),
     "pool_size": (3, {}),
     "pool_stride": (1, {}),
+    "pool_first": (True, {"pooling": "average"}),
+    "unpooled_stages": ((1,), {"filters": (4, 4)}),
+    "first_stride": (2, {}),
+    "multiscale": (True, {}),
     "head": ("gap", {}),
     "input_shape": ((4, 9), {}),
     "conv_dims": (1, {}),
@@ -114,10 +122,10 @@ def test_a_parameter_changes_the_model_when_it_applies(kind, name):
     value, context = (loss, {}) if name == "loss" else EFFECTS[name]
     X, y = data(kind)
     y = np.exp(y) if name == "power" else y
-    before, after = small(kind, **context), small(kind, **context | {name: value})
+    before, after = plain(kind, **context), plain(kind, **context | {name: value})
     for model in (before, after):
         if model.pretrained is TRAINED:
-            model.set_params(pretrained=FrozenEstimator(small(kind).fit(*data(kind, seed=1))))
+            model.set_params(pretrained=FrozenEstimator(plain(kind).fit(*data(kind, seed=1))))
     first, second = (outputs(model.fit(X, y).fit(X, y), X) for model in (before, after))
     assert abs(first - second).max() > 1e-6
 
@@ -181,15 +189,42 @@ def test_muon_says_why_it_refuses_an_l1_term():
         small(solver="muon", penalty="l1", alpha=0.1).fit(*data())
 
 
-@pytest.mark.parametrize("kind", [DNNClassifier, DNNRegressor])
-@pytest.mark.parametrize("change", [{"activation": "tanh"}, {"alpha": 0.01}], ids=str)
-def test_the_central_parameters_change_the_default_networks(kind, change):
-    X, y = data(kind)
-    first, second = (outputs(automatic(kind, **x).fit(X, y), X) for x in ({}, change))
-    assert abs(first - second).max() > 1e-6
+DEFAULT_NETWORKS = [
+    *product([DNNClassifier, DNNRegressor], ["table", "sparse"]),
+    *product([CNNClassifier, CNNRegressor], ["signal", "image"]),
+]
+every_default_network = pytest.mark.parametrize(("kind", "form"), DEFAULT_NETWORKS)
 
 
-def test_an_l1_penalty_gives_the_default_networks_exact_zeros():
+def data_of(kind, form):
+    X, y = data(kind, shape={"signal": (16,), "image": (4, 4)}.get(form))
+    return csr_array(X) if form == "sparse" else X, y
+
+
+@every_default_network
+def test_each_activation_pooling_and_head_gives_another_default_network(kind, form):
+    X, y = data_of(kind, form)
+    choices = {"activation": ["relu", "tanh", "maxout"]}
+    if is_cnn(kind):
+        choices |= {"pooling": ["max", "average", "l2", None], "head": ["fc", "gap"]}
+    for name, values in choices.items():
+        results = [outputs(automatic(kind, **{name: x}).fit(X, y), X) for x in values]
+        assert all(abs(a - b).max() > 1e-5 for a, b in combinations(results, 2)), name
+
+
+@every_default_network
+def test_l2_shrinks_a_default_network_and_l1_gives_it_exact_zeros(kind, form):
+    X, y = data_of(kind, form)
+    free, l2, l1 = (
+        automatic(kind, max_iter=15, n_networks=2, **x).fit(X, y).coefs_
+        for x in ({}, {"alpha": 0.3}, {"alpha": 0.03, "penalty": "l1"})
+    )
+    free, l2, l1 = (np.concatenate([w.ravel() for w in x]) for x in (free, l2, l1))
+    assert np.linalg.norm(l2) < 0.9 * np.linalg.norm(free)
+    assert np.mean(l1 == 0) > 0.2 > 20 * np.mean(l2 == 0)
+
+
+def test_l1_needs_no_alpha_to_give_exact_zeros():
     model = automatic(penalty="l1", max_iter=30).fit(*data())
     assert all((weights == 0).any() for weights in model.coefs_)
 
@@ -204,15 +239,20 @@ def test_lbfgs_turns_automatic_noise_off(kind):
     ("context", "params"),
     [
         ({}, {"negative_slope": 0.5, "rrelu_bounds": (0, 0.9), "maxout_pieces": 5}),
-        ({}, {"momentum": 0.1, "power_t": 2, "max_fun": 1}),
+        ({}, {"power_t": 2, "max_fun": 1}),
+        ({"solver": "adam"}, {"momentum": 0.1}),
         ({}, {"validation_fraction": 0.0}),
         ({}, {"n_threads": 3}),
         ({"penalty": None}, {"alpha": 1, "l1_ratio": 1}),
         ({"head": "gap"}, {"hidden_layer_sizes": (3, 3)}),
         ({"pooling": None}, {"pool_size": 5, "pool_stride": 3}),
         ({"activation": "sigmoid"}, {"activation": "logistic"}),
-        ({}, {"filters": [4], "hidden_layer_sizes": np.array([8]), "kernel_size": [3, 3]}),
-        ({}, {"filters": np.int8(4), "shuffle": np.True_, "random_state": np.uint8(0)}),
+        ({}, {"filters": [4, 4], "kernel_size": [3, 3], "pool_size": (2, 2), "pool_stride": 2}),
+        ({"hidden_layer_sizes": 8}, {"hidden_layer_sizes": np.array([8])}),
+        (
+            {"filters": (4,)},
+            {"filters": np.int8(4), "shuffle": np.True_, "random_state": np.uint8(0)},
+        ),
         ({"dropout": 0.25}, {"dropout": np.float32(0.25), "activation": np.str_("relu")}),
     ],
 )
@@ -235,7 +275,8 @@ def test_resolved_params_repeat_the_fit(kind):
     X, y = data(kind)
     model = automatic(kind).fit(X, y)
     automatic_names = {name for name, value in model.get_params().items() if value == "auto"}
-    assert automatic_names <= set(model.resolved_params_)
+    unused = {"scoring", "validation_fraction", "hidden_layer_sizes"} if is_cnn(kind) else set()
+    assert automatic_names - unused <= set(model.resolved_params_)
     assert "auto" not in model.resolved_params_.values()
     assert_same_model(model, clone(model).set_params(**model.resolved_params_).fit(X, y), X)
 
@@ -243,7 +284,8 @@ def test_resolved_params_repeat_the_fit(kind):
 @pytest.mark.parametrize("shape", [(30,), (6, 6)])
 def test_hidden_layer_sizes_make_an_automatic_head_fully_connected(shape):
     model = automatic(CNNClassifier, hidden_layer_sizes=7).fit(*data(shape=shape))
-    assert model.coefs_[-1].shape == (7, 3)
+    assert model.resolved_params_["head"] == "fc"
+    assert model.coefs_[-2].shape[1] == 7
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 from sklearn.exceptions import NotFittedError
 
 from skdnn import CNNClassifier
-from tests.estimators.common import automatic, data, every_estimator, outputs, small
+from tests.estimators.common import automatic, data, every_estimator, outputs, plain, small
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -27,7 +27,7 @@ def test_the_methods_of_a_classifier_agree(n_classes):
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_confident_predictions_keep_their_order_and_a_finite_logarithm(n_classes):
-    model = small(hidden_layer_sizes=(), scaling=None).fit(*data(n_classes=n_classes))
+    model = plain(hidden_layer_sizes=(), scaling=None).fit(*data(n_classes=n_classes))
     model.coefs_[0][:] = model.intercepts_[0][:] = 0
     model.coefs_[0][0, -1] = 1
     X = np.outer([20, 25, 30, 5000], [1.0, 0, 0, 0])
@@ -80,7 +80,7 @@ def test_threads_may_predict_with_one_model_at_once(kind):
 )
 def test_transform_feeds_the_output_layer(params, width):
     X, y = data(CNNClassifier)
-    model = small(CNNClassifier, dropout=0.3, **params)
+    model = plain(CNNClassifier, dropout=0.3, **params)
     features = model.fit_transform(X, y)
     logits = features @ model.coefs_[-1] + model.intercepts_[-1]
     assert_allclose(logits, model.decision_function(X), atol=1e-5)

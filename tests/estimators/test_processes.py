@@ -16,6 +16,7 @@ from tests.estimators.common import (
     data,
     in_subprocess,
     linux_only,
+    plain,
     process_status,
     small,
 )
@@ -85,14 +86,14 @@ def test_a_forked_child_can_fit():
 
 def fit_without_enough_memory():
     X, y = data()
-    model, expected = small().fit(X, y), small().fit(X, y)
+    model, expected = plain().fit(X, y), plain().fit(X, y)
     images = np.broadcast_to(np.uint8(1), (600, 64, 64))
     allow_more_memory(100 * MB)
     for width in (30_000, 4000, 2800):  # too many weights; too much for the solver; the gradient
         with pytest.raises(MemoryError, match=f"hidden_layer_sizes=.{width}"):
             model.set_params(hidden_layer_sizes=(width, width)).fit(X, y)
     with pytest.raises(MemoryError, match=r"batch_size \(now 600"):  # too many activations
-        network = small(CNNClassifier, filters=64, head="gap", batch_norm=True, batch_size=600)
+        network = plain(CNNClassifier, filters=64, head="gap", batch_norm=True, batch_size=600)
         network.fit(images, np.arange(600) % 2)
     assert_same_model(model.set_params(hidden_layer_sizes=8), expected, X)
 
@@ -103,8 +104,8 @@ def test_a_failed_allocation_is_a_memory_error():
 
 def fit_without_room_for_threads():
     X, y = data()
-    expected, threads = small(**THREADED | {"n_threads": 1}).fit(X, y), []
-    model = small(**THREADED, scoring=lambda *_: threads.append(process_status("Threads")) or 0)
+    expected, threads = plain(**THREADED | {"n_threads": 1}).fit(X, y), []
+    model = plain(**THREADED, scoring=lambda *_: threads.append(process_status("Threads")) or 0)
     before = process_status("Threads")
     allow_more_memory(100 * MB)
     model.fit(X, y, X_val=X, y_val=y)
@@ -131,7 +132,7 @@ def ask_for_too_much():
         (DNNClassifier, {"hidden_layer_sizes": (1,) * limits.MAX_LAYERS}, (4,), "1,001 layers"),
         (DNNClassifier, {"hidden_layer_sizes": range(1, 10**9)}, (4,), "hidden_layer_sizes"),
         (DNNClassifier, {"hidden_layer_sizes": 2**31}, (4,), "hidden_layer_sizes"),
-        (DNNClassifier, {"activation": "maxout", "maxout_pieces": 2**30}, (4,), "the limit is"),
+        (DNNClassifier, {"activation": "maxout", "maxout_pieces": 2**26}, (4,), "the limit is"),
         (DNNClassifier, {"n_threads": limits.MAX_THREADS + 1}, (4,), "n_threads"),
         (DNNClassifier, {"n_networks": 1000, "hidden_layer_sizes": 10**6}, (4,), "n_networks=1000"),
         (DNNClassifier, {}, (huge,), "values for one sample"),

@@ -9,7 +9,7 @@ import pytest
 from sklearn import config_context
 from sklearn.pipeline import make_pipeline
 
-from tests.estimators.common import assert_same_model, data, partial_fit, small
+from tests.estimators.common import assert_same_model, data, partial_fit, plain, small
 
 try:
     from sklearn.callback import FitCallback, ScoringMonitor
@@ -35,7 +35,7 @@ def test_output_that_is_no_terminal_gets_plain_lines(capsys, solver, n_networks)
     assert capsys.readouterr().out.splitlines() == [
         f"Epoch {i + 1}/3: loss {loss:.6g}, validation score {model.validation_scores_[i]:.6g}"
         for i, loss in enumerate(model.loss_curve_)
-    ]
+    ] + ["Kept the weights of epoch 3, the best."]
 
 
 @one_or_a_bag
@@ -50,7 +50,7 @@ def test_a_terminal_gets_one_bar(monkeypatch, n_networks):
     last = sys.stderr.getvalue().split("\r")[-1]
     assert re.search(rf"3/3 \[[\d:]+<[\d:]+.*loss {model.loss_:.6g}, validation score", last)
     assert sys.stderr.getvalue().count("\n") == 1
-    assert_same_model(model, small(n_networks=n_networks).fit(X, y), X)
+    assert_same_model(model, small(n_networks=n_networks).fit(X, y, X_val=X, y_val=y), X)
 
 
 class Recorder(FitCallback):
@@ -77,18 +77,18 @@ class Recorder(FitCallback):
 @one_or_a_bag
 def test_a_callback_sees_each_epoch_s_model_and_may_stop_the_fit(solver, n_networks):
     recorder, params = Recorder(stop_after=2), {"solver": solver, "n_networks": n_networks}
-    model = small(**params, max_iter=9).set_callbacks(recorder).fit(X, y)
+    model = plain(**params, max_iter=9).set_callbacks(recorder).fit(X, y)
     epochs = ["begin epoch", "end epoch"] * 2
     assert recorder.events == ["setup", "begin fit", *epochs, "end fit", "teardown"]
     assert model.n_iter_ == 2
     for seen, n_epochs in zip(recorder.models, [1, 2, 2], strict=True):
-        assert_same_model(seen, small(**params, max_iter=n_epochs).fit(X, y), X)
+        assert_same_model(seen, plain(**params, max_iter=n_epochs).fit(X, y), X)
 
 
 @needs_callbacks
 def test_a_callback_is_torn_down_after_partial_fit_and_after_a_failure():
     recorder = Recorder()
-    model = partial_fit(small(solver="sgd").set_callbacks(recorder), X, y)
+    model = partial_fit(small(solver="sgd", weight_decay=0.0).set_callbacks(recorder), X, y)
     with pytest.raises(ValueError, match="diverged"):
         model.set_params(learning_rate_init=1e30).fit(X, y)
     assert recorder.events.count("setup") == recorder.events.count("teardown") == 2

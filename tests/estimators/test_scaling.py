@@ -5,16 +5,17 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 
-from skdnn import CNNClassifier, DNNClassifier, DNNRegressor
-from tests.estimators.common import all_weights, data, small, with_value
+from skdnn import CNNClassifier, DNNRegressor
+from tests.estimators.common import all_weights, data, plain, small, with_value
 
 X, y = data(n_rows=400)
 WITH_GAPS = with_value(X, (slice(0, None, 5), 2), np.nan)
 
 
 def test_standard_scaling_is_by_column_or_by_channel():
-    model = small().fit(X, y)
+    model = small(scaling="standard").fit(X, y)
     assert_allclose([model.center_, model.scale_], [X.mean(axis=0), X.std(axis=0)])
     images, labels = data(shape=(6, 6, 3))
     model = small(CNNClassifier).fit(images, labels)
@@ -43,15 +44,15 @@ AWKWARD = {
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_columns_do_no_harm(name):
-    model = DNNClassifier(32, max_iter=30, learning_rate_init=0.01, tol=None, random_state=0)
+    model = small(hidden_layer_sizes=32, max_iter=30)
     clean = model.fit(X[:300], y[:300]).score(X[300:], y[300:])
     held = AWKWARD[name]
     assert model.fit(held[:300], y[:300]).score(held[300:], y[300:]) > max(0.8, clean - 0.06)
 
 
 def test_standard_scaling_keeps_the_last_digits_of_a_timestamp():
-    shifted = small().fit(X + 1.7e9, y)
-    assert_allclose(all_weights(shifted), all_weights(small().fit(X, y)), atol=1e-4)
+    shifted = small(scaling="standard").fit(X + 1.7e9, y)
+    assert_allclose(all_weights(shifted), all_weights(clone(shifted).fit(X, y)), atol=1e-4)
 
 
 def test_a_target_in_the_millions_trains_like_one_near_zero():
@@ -62,10 +63,10 @@ def test_a_target_in_the_millions_trains_like_one_near_zero():
 
 
 def test_imputation_is_the_training_median_and_an_indicator():
-    model = small(missing_values="impute", scaling=None).fit(WITH_GAPS, y)
+    model = plain(missing_values="impute", scaling=None).fit(WITH_GAPS, y)
     medians, missing = np.nanmedian(WITH_GAPS, axis=0), np.isnan(WITH_GAPS)
     by_hand = np.c_[np.where(missing, medians, WITH_GAPS), missing[:, 2]]
-    expected = small(scaling=None).fit(by_hand, y)
+    expected = plain(scaling=None).fit(by_hand, y)
     assert_allclose(model.medians_, medians)
     assert model.indicator_columns_.tolist() == [2]
     assert_array_equal(model.predict_proba(WITH_GAPS), expected.predict_proba(by_hand))
@@ -87,7 +88,7 @@ def test_imputation_is_the_training_median_and_an_indicator():
     ids=["masked", "None", "nullable", "NA", "sparse"],
 )
 def test_every_mark_of_a_missing_value_is_imputed(held):
-    model = small(missing_values="impute", scaling=None)
+    model = plain(missing_values="impute", scaling=None)
     expected = model.fit(WITH_GAPS, y).predict_proba(WITH_GAPS)
     assert_allclose(model.fit(held, y).predict_proba(held), expected, atol=1e-5)
 

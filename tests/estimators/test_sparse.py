@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from skdnn import CNNClassifier, DNNClassifier, DNNRegressor
-from tests.estimators.common import automatic, data, outputs, small, with_value
+from tests.estimators.common import automatic, data, outputs, plain, small, with_value
 
 X, y = data(shape=(12,))
 X = X * (abs(X) > 0.8)
@@ -20,7 +20,7 @@ CSR = sparse.csr_array(X)
 @pytest.mark.parametrize("params", [{}, {"hidden_layer_sizes": ()}, {"early_stopping": True}])
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_sparse_and_dense_rows_give_the_same_model(kind, holder, params):
-    model = small(kind, scaling=None, alpha=1e-3, **params)
+    model = plain(kind, scaling=None, alpha=1e-3, **params)
     expected = outputs(model.fit(X, y), X)
     model.fit(holder(X), y)
     assert_allclose(outputs(model, holder(X)), expected, atol=1e-5)
@@ -36,7 +36,7 @@ def test_automatic_scaling_only_shrinks_large_columns():
 
 
 def test_standard_scaling_does_not_centre():
-    model = small().fit(CSR, y)
+    model = small(scaling="standard").fit(CSR, y)
     assert_allclose(model.scale_, X.std(axis=0))
     assert not model.center_.any()
 
@@ -64,7 +64,7 @@ def test_a_network_fitted_on_dense_rows_predicts_sparse_ones_but_does_not_train_
             sparse.csr_array(with_value(X, (0, 0), np.nan)),
             "X contains NaN",
         ),
-        ({}, CSR * 1e300, "too large"),
+        ({"scaling": "standard"}, CSR * 1e300, "too large"),
         ({"scaling": None}, CSR * 1e300, "too large"),
     ],
 )

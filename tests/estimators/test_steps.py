@@ -18,6 +18,7 @@ from tests.estimators.common import (
     is_cnn,
     outputs,
     partial_fit,
+    plain,
     small,
 )
 
@@ -31,7 +32,7 @@ COPIES = [lambda model: model, copy.deepcopy, lambda model: pickle.loads(pickle.
 def test_epochs_give_the_same_bits_however_they_are_called(kind, between, solver):
     X, y = data(kind)
     extra = {"random_shift": 1, "random_flip": True} if is_cnn(kind) else {"embedding": "periodic"}
-    whole = small(kind, solver=solver, activation="rrelu", dropout=0.2, batch_norm=True, **extra)
+    whole = plain(kind, solver=solver, activation="rrelu", dropout=0.2, batch_norm=True, **extra)
     whole.set_params(penalty="elasticnet", alpha=1e-3)
     weights = np.linspace(1, 3, len(y))
     streamed, warm = clone(whole), clone(whole).set_params(warm_start=True, max_iter=1)
@@ -45,8 +46,8 @@ def test_epochs_give_the_same_bits_however_they_are_called(kind, between, solver
 
 
 def test_invscaling_carries_on():
-    warm = small(learning_rate="invscaling", warm_start=True).fit(X, y).fit(X, y)
-    assert_same_model(warm, small(learning_rate="invscaling", max_iter=6).fit(X, y), X)
+    warm = plain(learning_rate="invscaling", warm_start=True).fit(X, y).fit(X, y)
+    assert_same_model(warm, plain(learning_rate="invscaling", max_iter=6).fit(X, y), X)
 
 
 @pytest.mark.parametrize("duplicate", COPIES[1:])
@@ -55,7 +56,7 @@ def test_a_copy_is_independent(duplicate):
     twin = duplicate(model)
     twin.coefs_[0][:] = twin.center_[:] = 0
     twin.partial_fit(X, y)
-    assert_same_model(model.partial_fit(X, y), small(max_iter=4).fit(X, y), X)
+    assert_same_model(model.partial_fit(X, y), small().fit(X, y).partial_fit(X, y), X)
 
 
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])
@@ -70,18 +71,16 @@ def test_a_warm_start_runs_max_iter_further_epochs(solver):
 def test_a_warm_start_may_change_the_solver(solvers):
     model = automatic(warm_start=True, solver=solvers[0], max_iter=5).fit(X, y)
     model.set_params(solver=solvers[1]).fit(X, y)
-    # L-BFGS begins one plain network, which keeps the rules of a described one.
-    sizes = model.resolved_params_["hidden_layer_sizes"] if solvers[0] == "lbfgs" else "auto"
-    fresh = automatic(solver=solvers[1], hidden_layer_sizes=sizes).fit(X, y)
+    fresh = automatic(solver=solvers[1]).fit(X, y)
     assert model.loss_ < model.loss_curve_[0]
     for name in ("learning_rate_init", "dropout"):
         assert model.resolved_params_[name] == fresh.resolved_params_[name]
 
 
 def test_a_warm_start_may_change_the_noise():
-    noisy, plain = (small(warm_start=True).fit(X, y) for _ in range(2))
-    noisy.set_params(dropout=0.5)
-    assert (all_weights(noisy.fit(X, y)) != all_weights(plain.fit(X, y))).any()
+    noisy, usual = (small(warm_start=True).fit(X, y) for _ in range(2))
+    noisy.set_params(dropout=0.2)
+    assert (all_weights(noisy.fit(X, y)) != all_weights(usual.fit(X, y))).any()
 
 
 def test_a_stream_learns_a_class_that_appears_late_one_row_at_a_time():
@@ -102,7 +101,7 @@ def test_a_stream_may_start_with_one_row(kind):
 
 
 def test_partial_fit_follows_fit_and_makes_no_split():
-    model = small(early_stopping=True, learning_rate="cosine").fit(X, y)
+    model = small(validation_fraction=0.2, learning_rate="cosine").fit(X, y)
     assert model.partial_fit(X, y).t_ == 3 * 48 + 60
 
 
@@ -117,8 +116,8 @@ def test_the_first_call_fixes_scaling_and_every_auto():
 
 @pytest.mark.parametrize("schedule", ["cosine", "one_cycle"])
 def test_a_stream_has_no_horizon_so_its_rate_is_constant(schedule):
-    model = partial_fit(small(learning_rate=schedule), X, y)
-    assert_same_model(model, partial_fit(small(), X, y), X)
+    model = partial_fit(small(learning_rate=schedule, learning_rate_init=0.01), X, y)
+    assert_same_model(model, partial_fit(small(learning_rate_init=0.01), X, y), X)
 
 
 def test_classes_are_checked():
@@ -175,7 +174,7 @@ def test_fit_on_another_shape_starts_afresh(kind):
 )
 def test_a_changed_architecture_is_an_error_that_names_the_parameter(kind, name, value):
     X, y = data(kind)
-    model = small(kind, warm_start=True).fit(X, y)
+    model = plain(kind, warm_start=True).fit(X, y)
     before, original = outputs(model, X), model.get_params()
     model.set_params(**{name: value})
     for call in (model.fit, model.partial_fit, model.score):

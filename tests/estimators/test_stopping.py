@@ -17,6 +17,7 @@ from tests.estimators.common import (
     automatic,
     data,
     every_estimator,
+    plain,
     small,
     with_value,
 )
@@ -33,7 +34,7 @@ def peaking_at(epoch):
 def test_the_split_is_stratified_and_a_class_of_one_row_stays_in_training():
     held = []
     labels = np.repeat([0, 1, 2, 3], [200, 40, 2, 1])
-    model = small(early_stopping=True, validation_fraction=0.1, max_iter=1)
+    model = small(early_stopping=True, validation_fraction=0.1, n_networks=1, max_iter=1)
     model.set_params(scoring=lambda _, X, y: held.extend(y) or 0).fit(data(n_rows=243)[0], labels)
     assert np.bincount(held, minlength=4).tolist() == [20, 4, 1, 0]
     assert model.t_ == 243 - 25
@@ -42,11 +43,11 @@ def test_the_split_is_stratified_and_a_class_of_one_row_stays_in_training():
 def test_validation_rows_are_not_trained_on():
     held = []
     X, y = data(DNNRegressor)
-    model = small(DNNRegressor, early_stopping=True, max_iter=1)
+    model = plain(DNNRegressor, early_stopping=True, validation_fraction=0.2, max_iter=1)
     model.set_params(scoring=lambda _, X, y: held.extend(y) or 0).fit(X, y)
     kept = ~np.isin(y, held)
     assert len(held) == 12
-    assert_same_model(model, small(DNNRegressor, max_iter=1).fit(X[kept], y[kept]), X)
+    assert_same_model(model, plain(DNNRegressor, max_iter=1).fit(X[kept], y[kept]), X)
 
 
 @every_estimator
@@ -72,19 +73,19 @@ def test_a_frame_and_a_scorer_give_no_warning_about_names(scoring):
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])
 def test_the_best_epoch_is_restored(solver):
     params = {"solver": solver, "batch_norm": True}
-    model = small(early_stopping=True, scoring=peaking_at(3), n_iter_no_change=2, **params)
+    model = plain(early_stopping=True, scoring=peaking_at(3), n_iter_no_change=2, **params)
     model.set_params(max_iter=50).fit(X, y, X_val=X, y_val=y)
     assert model.validation_scores_ == [-2, -1, 0, -1, -2, -3]
     assert (model.n_iter_, model.best_validation_score_) == (6, 0)
-    assert_same_model(model, small(max_iter=3, **params).fit(X, y), X)
+    assert_same_model(model, plain(max_iter=3, **params).fit(X, y), X)
 
 
 def test_without_early_stopping_a_validation_set_is_only_scored():
-    model = small(scoring=peaking_at(1), n_iter_no_change=1, max_iter=6)
+    model = plain(scoring=peaking_at(1), n_iter_no_change=1, max_iter=6)
     assert len(model.fit(X, y, X_val=X, y_val=y).validation_scores_) == 6
-    plain = small(max_iter=6).fit(X, y)
-    assert_same_model(model, plain, X)
-    assert plain.validation_scores_ is plain.best_validation_score_ is None
+    unscored = plain(max_iter=6).fit(X, y)
+    assert_same_model(model, unscored, X)
+    assert unscored.validation_scores_ is unscored.best_validation_score_ is None
 
 
 @pytest.mark.parametrize("scoring", ["loss", "neg_log_loss"])
@@ -137,19 +138,21 @@ def test_asking_for_validation_turns_automatic_early_stopping_on(params, metadat
 def test_a_bad_validation_set_is_named(metadata, message):
     warnings.filterwarnings("ignore", "X_val seems to be on another scale")
     with pytest.raises(ValueError, match=message):
-        small(missing_values="error").fit(X, y, **{"X_val": X, "y_val": y} | metadata)
+        small(missing_values="error", scaling="standard").fit(
+            X, y, **{"X_val": X, "y_val": y} | metadata
+        )
 
 
 @pytest.mark.parametrize("patience", [1, 4])
 def test_tol_stops_when_patience_runs_out(patience):
-    assert small(tol=9, n_iter_no_change=patience, max_iter=50).fit(X, y).n_iter_ == patience + 2
+    assert plain(tol=9, n_iter_no_change=patience, max_iter=50).fit(X, y).n_iter_ == patience + 2
 
 
 @pytest.mark.parametrize("solver", ["adam", "sgd", "lbfgs"])
 def test_running_out_of_epochs_warns_only_if_a_rule_was_waiting(solver):
     with pytest.warns(ConvergenceWarning, match="max_iter=3"):
-        assert small(solver=solver, tol=1e-9, n_iter_no_change=np.inf).fit(X, y).n_iter_ == 3
-    assert small(solver=solver, tol=None).fit(X, y).n_iter_ == 3
+        assert plain(solver=solver, tol=1e-9, n_iter_no_change=np.inf).fit(X, y).n_iter_ == 3
+    assert plain(solver=solver, tol=None).fit(X, y).n_iter_ == 3
 
 
 def test_max_fun_bounds_lbfgs():
@@ -159,7 +162,7 @@ def test_max_fun_bounds_lbfgs():
 
 @pytest.mark.parametrize("schedule", ["cosine", "one_cycle"])
 def test_a_schedule_with_a_horizon_runs_to_its_end_in_silence(schedule):
-    model = small(learning_rate=schedule, learning_rate_init=1e-9, tol="auto", max_iter=30)
+    model = plain(learning_rate=schedule, learning_rate_init=1e-9, tol="auto", max_iter=30)
     assert model.fit(X, y).n_iter_ == 30
 
 
@@ -171,7 +174,7 @@ def test_patience_starts_after_the_peak():
 def test_the_adaptive_schedule_lowers_the_rate_before_it_stops():
     params = {"tol": 9, "n_iter_no_change": 1, "max_iter": 99, "solver": "sgd"}
     # Six divisions by five take 0.01 below a millionth, and each waits two epochs.
-    assert small(learning_rate="adaptive", **params).fit(X, y).n_iter_ == 3 + 6 * 2
+    assert plain(learning_rate="adaptive", **params).fit(X, y).n_iter_ == 3 + 6 * 2
 
 
 def test_a_warm_start_extends_the_validation_scores():

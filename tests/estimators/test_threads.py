@@ -19,7 +19,7 @@ def team_size(**params):
     """How many threads train a network that has work for many."""
     X, y = data(n_rows=256)
     during = []
-    model = small(hidden_layer_sizes=(256, 256), batch_size=256, max_iter=1, **params)
+    model = small(hidden_layer_sizes=(256, 256), n_networks=1, batch_size=256, max_iter=1, **params)
     model.set_params(scoring=lambda *_: during.append(thread_ids()) or 0)
     before = thread_ids()
     model.fit(X, y, X_val=X[:1], y_val=y[:1])

@@ -16,6 +16,7 @@ from tests.estimators.common import (
     every_estimator,
     outputs,
     partial_fit,
+    plain,
     small,
     with_value,
 )
@@ -29,11 +30,11 @@ def rare_positives(n_rows, share, seed):
 
 def test_balanced_weights_raise_the_rare_class_s_recall():
     X, y = rare_positives(1000, 0.05, seed=0)
-    plain, balanced = (
+    even, balanced = (
         recall_score(y, small(class_weight=weight, max_iter=5).fit(X, y).predict(X))
         for weight in (None, "balanced")
     )
-    assert balanced > plain + 0.3
+    assert balanced > even + 0.3
 
 
 def test_the_defaults_predict_a_rare_class_at_its_rate():
@@ -60,7 +61,7 @@ def test_a_row_of_weight_zero_has_no_influence(kind, params):
 def test_weights_of_two_equal_repeated_rows_in_a_full_batch(kind, params):
     X, y = data(kind)
     counts = 1 + np.arange(len(y)) % 2
-    model = small(kind, **{"solver": "sgd", "batch_size": 1000, "max_iter": 5} | params)
+    model = plain(kind, **{"solver": "sgd", "batch_size": 1000, "max_iter": 5} | params)
     repeated = clone(model).fit(X.repeat(counts, axis=0), y.repeat(counts))
     assert_allclose(outputs(model.fit(X, y, counts), X), outputs(repeated, X), atol=2e-4)
 
@@ -69,7 +70,7 @@ def test_weights_of_two_equal_repeated_rows_in_a_full_batch(kind, params):
 def test_weights_equal_repeated_sparse_rows(scaling):
     X, y = data()
     X, rows = sparse.csr_array(X * (X > 0)), np.r_[:60, :20]
-    model = small(solver="sgd", batch_size=1000, scaling=scaling)
+    model = plain(solver="sgd", batch_size=1000, scaling=scaling)
     repeated = clone(model).fit(X[rows], y[rows])
     assert_allclose(outputs(model.fit(X, y, np.bincount(rows)), X), outputs(repeated, X), atol=1e-5)
 
@@ -94,7 +95,7 @@ def test_the_first_call_fixes_the_mean_weight():
     X, y = data(DNNRegressor)
 
     def second_step(weight):
-        model = small(DNNRegressor, solver="sgd", momentum=0, batch_size=60).partial_fit(X, y)
+        model = plain(DNNRegressor, solver="sgd", momentum=0, batch_size=60).partial_fit(X, y)
         before = all_weights(model)
         return all_weights(model.partial_fit(X, y, sample_weight=np.full(60, weight))) - before
 
