@@ -1,6 +1,7 @@
 """What the rules behind "auto" need to know of the values, each from a small sample."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
@@ -11,7 +12,7 @@ from skdnn._data.rows import Data
 from skdnn._data.statistics import sample_of
 
 COMPARED_IMAGES, COMPARED_SIDE = 1500, 32
-COMPARED_SIGNALS, COMPARED_VALUES = 600, 1024
+COMPARED_SAMPLES, COMPARED_VALUES = 600, 1024
 
 
 def evenness(data: Data, needs_classes: bool) -> float:
@@ -25,6 +26,21 @@ def evenness(data: Data, needs_classes: bool) -> float:
     repeated = np.bincount(find_originals(data.X, rows)).max()
     shares = np.ones(1) if data.shares is None else data.shares[data.rows]
     return float((1 - (repeated - 1) / len(rows)) * shares.mean() ** 2 / np.mean(shares**2))
+
+
+def number_classes(codes: Any) -> np.ndarray:
+    """Each combination of several labels counts as a class."""
+    return codes[:, 0] if codes.shape[1] == 1 else find_originals(codes, np.arange(codes.shape[0]))
+
+
+def rarest_share(data: Data) -> float:
+    """The weight of the rarest class or label that occurs, beside an even share."""
+    weights = np.ones(data.codes.shape[0]) if data.shares is None else data.shares
+    if data.codes.shape[1] == 1:
+        totals = np.bincount(data.codes[:, 0], weights)
+        return float(totals[totals > 0].min() / totals[totals > 0].mean()) if totals.any() else 1.0
+    rates = np.nan_to_num(data.codes.T @ weights) / (weights.sum() or 1)
+    return float(2 * rates.min(where=rates > 0, initial=0.5))
 
 
 def handedness(images: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> float:
@@ -54,12 +70,15 @@ def handedness(images: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> flo
 
 
 def kinship(
-    signals: np.ndarray, classes: np.ndarray, rows: np.ndarray, groups: np.ndarray
+    samples: np.ndarray, classes: np.ndarray, rows: np.ndarray, groups: np.ndarray
 ) -> float:
-    """How often a signal's nearest other is of its class, from zero by chance to one for always."""
-    chosen = sample_of(np.arange(len(rows)), COMPARED_SIGNALS)
-    rows, groups, step = rows[chosen], groups[chosen], ceil(signals[0].size / COMPARED_VALUES)
-    x = np.nan_to_num(np.asarray(signals)[..., ::step, :][rows].astype(np.float64))
+    """How often a sample's nearest other is of its class, from zero by chance to one for always."""
+    chosen = sample_of(np.arange(len(rows)), COMPARED_SAMPLES)
+    rows, groups, n_axes = rows[chosen], groups[chosen], samples.ndim - 2
+    every = slice(None, None, ceil((samples[0].size / COMPARED_VALUES) ** (1 / n_axes)))
+    x = np.nan_to_num(
+        np.asarray(samples)[(slice(None), *[every] * n_axes)][rows].astype(np.float64)
+    )
     x /= abs(x).max() or 1
     x -= x.mean(axis=0)
     x /= x.reshape(-1, x.shape[-1]).std(axis=0) + 1e-30

@@ -33,8 +33,9 @@ class Choice(NamedTuple):
 def resolve(params: Params, facts: Facts, earlier: Choice | None) -> Choice:
     given = {name: value for name, value in params.items() if value != "auto"}
     facts = replace(facts, asked=frozenset(given))
-    values = _Values(_kept(params, earlier) | given, facts, earlier.forgone if earlier else ())
-    values.rules = {name: rule for name, rule in values.rules.items() if name in params}
+    rules = {name: rule for name, rule in _choose_rules(facts).items() if name in params}
+    rules |= dict.fromkeys(earlier.forgone if earlier else (), False)
+    values = _Values(_kept(params, earlier) | given, rules, facts)
     for constraint in CONSTRAINTS:
         if constraint.holds(values, values.facts):
             for name, value in constraint.settles.items():
@@ -63,9 +64,9 @@ def _kept(params: Params, earlier: Choice | None) -> dict[str, Any]:
 class _Values(dict[str, Any]):
     """The values so far. A rule runs only when its value is wanted, since some take work."""
 
-    def __init__(self, fixed: Params, facts: Facts, forgone: tuple[str, ...]) -> None:
-        super().__init__(dict.fromkeys(forgone, False) | dict(fixed))
-        self.fixed, self.facts, self.rules = set(fixed), facts, _choose_rules(facts)
+    def __init__(self, fixed: Params, rules: Rules, facts: Facts) -> None:
+        super().__init__(fixed)
+        self.fixed, self.facts, self.rules = set(fixed), facts, rules
         self.facts = replace(facts, size=self["image_size"], given=frozenset(fixed))
         if self["layers"] is not None and not facts.is_pretrained:
             graph = build_graph(configure(Architecture, fixed), facts.sample, facts.n_outputs)

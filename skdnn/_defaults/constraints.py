@@ -58,7 +58,8 @@ def _has_dropout(p: Params, data: Facts) -> bool:
 
 
 def _asks_for_validation(p: Params, data: Facts) -> bool:
-    return data.has_validation_set or bool(data.asked & {"scoring", "validation_fraction"})
+    is_asked = bool(data.asked & {"scoring", "validation_fraction"})
+    return is_asked or data.has_validation_set or p["cv"] is not None
 
 
 def _has_unfair_batches(p: Params, data: Facts) -> bool:
@@ -197,6 +198,8 @@ CONSTRAINTS = (
 def unused_parameters(p: Params) -> set[str]:
     """Those that had no effect. Passed back, some would ask for what they belong to."""
     names = set() if p["early_stopping"] else {"validation_fraction", "scoring"}
+    if p["cv"] is not None:
+        names.add("validation_fraction")
     if p["layers"] is not None:
         names |= {*REPLACED_BY_LAYERS, "dropout"}
     return names | {"hidden_layer_sizes"} if p["head"] == "gap" else names

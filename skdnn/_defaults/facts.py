@@ -19,6 +19,7 @@ class Facts:
     sample: Shape
     n_outputs: int
     is_classification: bool
+    rarest_share: float  # of the rarest class or label, beside an even share
     is_sparse: bool
     has_validation_set: bool
     is_stream: bool
@@ -26,11 +27,12 @@ class Facts:
     is_pretrained: bool
     body: Graph | None  # the pretrained network's, in the first call
     is_timm: bool
-    # These take some work. `_data/traits.py` explains the last three.
+    # These take some work. `_data/traits.py` and `_data/moves.py` explain the last four.
     trend_fit: Callable[[], TrendFit]
     evenness: Callable[[], float]
     handedness: Callable[[], float]
     kinship: Callable[[], float]
+    keeps_classes_apart: Callable[[str, float], bool]  # of a move and its size
     size: int | tuple[int, ...] | None = None  # to which samples are resized
     # For the constraints alone.
     asked: frozenset[str] = frozenset()  # the parameters that the user gave

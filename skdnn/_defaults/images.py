@@ -35,6 +35,12 @@ def _unpooled_stages(data: Facts) -> tuple[int, ...]:
     return (*stages, -1)
 
 
+def _random_flip(data: Facts) -> bool:
+    """Only where a mirror image is as likely as the image, or it would be wasted."""
+    is_natural = data.is_classification and data.handedness() < MOST_HANDEDNESS
+    return is_natural and maps.allows(data, "flip", 1)
+
+
 RULES: Rules = maps.RULES | {
     "filters": _filters,
     "kernel_size": 3,
@@ -42,9 +48,13 @@ RULES: Rules = maps.RULES | {
     "unpooled_stages": _unpooled_stages,
     "multiscale": False,
     "n_networks": 1,
-    "random_shift": lambda data: min(data.sample.sides) // 16 if data.is_classification else 0,
+    "random_shift": lambda data: maps.shift(data, 1 / 16),
     "random_zoom": 0.0,
-    "random_flip": lambda data: data.is_classification and data.handedness() < MOST_HANDEDNESS,
+    "random_flip": _random_flip,
+    # Its rows serve mostly for calibration, which needs few.
+    "validation_fraction": lambda data: (
+        round(min(0.15, max(0.02, 200 / data.n_rows)), 3) if data.is_classification else 0.15
+    ),
     "average_flips": False,
     "learning_rate_init": 0.02,
     # A long fit gets no more decay in all than a short one.

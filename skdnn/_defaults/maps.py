@@ -6,6 +6,8 @@ from skdnn._defaults.facts import COMMON, Facts, Rules
 
 MANY_ROWS = 2048
 FEWEST_ROWS_FOR_FOLDS = 100
+LEAST_KINSHIP = 0.45
+RARE_SHARE = 0.1
 BATCH_VALUES = 2**25  # in one map; training holds some tens of times as many
 
 
@@ -15,8 +17,24 @@ def batch_size(data: Facts, first_stride: int, first_filters: int) -> int:
     return min(usual, max(4, BATCH_VALUES // max(data.sample.size, positions * first_filters)))
 
 
-# A regressor gets no augmentation, since its target may well be a position, a size or a frequency.
-# It would then learn its noise, so it holds rows out.
+def allows(data: Facts, move: str, size: float) -> bool:
+    """A regressor's target may well be a position, a size or a frequency."""
+    return data.is_classification and size > 0 and data.keeps_classes_apart(move, size)
+
+
+def shift(data: Facts, share: float) -> int:
+    positions = int(min(data.sample.sides) * share)
+    return positions if allows(data, "shift", positions / min(data.sample.sides)) else 0
+
+
+def _early_stopping(data: Facts) -> bool:
+    """Where a network would learn noise: real values, rare classes and erratic labels."""
+    if data.n_rows < FEWEST_ROWS_FOR_FOLDS:
+        return False
+    is_rare = data.rarest_share < RARE_SHARE
+    return not data.is_classification or is_rare or data.kinship() < LEAST_KINSHIP
+
+
 RULES: Rules = COMMON | {
     "image_size": None,
     "scaling": "standard",
@@ -27,9 +45,7 @@ RULES: Rules = COMMON | {
     "dropout": 0.0,
     "random_rotation": 0.0,
     "average_weights": False,
-    "early_stopping": lambda data: (
-        not data.is_classification and data.n_rows >= FEWEST_ROWS_FOR_FOLDS
-    ),
+    "early_stopping": _early_stopping,
     "validation_fraction": 0.15,
     "n_iter_no_change": inf,
 }

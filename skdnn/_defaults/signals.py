@@ -8,7 +8,6 @@ from skdnn._defaults.facts import Facts, Rules, clip
 # The first stride brings a signal down to one length, and pooling to about the other.
 LONGEST, SHORTEST = 2048, 12
 FIRST_FILTERS, LATER_FILTERS = 32, 48
-LEAST_KINSHIP = 0.45
 
 
 def _first_stride(data: Facts) -> int:
@@ -24,10 +23,11 @@ def _is_small(data: Facts) -> bool:
     return data.n_rows < maps.MANY_ROWS and not data.is_stream
 
 
-def _early_stopping(data: Facts) -> bool:
-    """Also for noisy labels, which a network would learn in spite of augmentation."""
-    has_rows = data.n_rows >= maps.FEWEST_ROWS_FOR_FOLDS
-    return has_rows and (not data.is_classification or data.kinship() < LEAST_KINSHIP)
+def _label_smoothing(data: Facts) -> float:
+    """It raises a rare class's probability, but by a tenth at most."""
+    return round(min(0.1, 0.1 * data.rarest_share / (1.001 - data.rarest_share)), 3) * _is_small(
+        data
+    )
 
 
 RULES: Rules = maps.RULES | {
@@ -37,9 +37,9 @@ RULES: Rules = maps.RULES | {
     "unpooled_stages": (-1,),
     "multiscale": True,
     "n_networks": lambda data: 2 if _is_small(data) else 1,
-    "label_smoothing": lambda data: 0.1 if _is_small(data) else 0.0,
-    "random_shift": lambda data: data.sample.sides[0] // 10 if data.is_classification else 0,
-    "random_zoom": lambda data: 0.2 if data.is_classification else 0.0,
+    "label_smoothing": _label_smoothing,
+    "random_shift": lambda data: maps.shift(data, 1 / 10),
+    "random_zoom": lambda data: 0.2 * maps.allows(data, "zoom", 0.2),
     "random_flip": False,
     "average_flips": False,
     "learning_rate_init": 0.015,
@@ -48,5 +48,4 @@ RULES: Rules = maps.RULES | {
     "max_iter": lambda data: clip(
         (1400 if data.is_classification else 700) / sqrt(data.n_rows), 3, 160
     ),
-    "early_stopping": _early_stopping,
 }

@@ -65,6 +65,8 @@ class BaseNetwork(
 
     _task: ClassVar[type[Targets]]
     _takes_maps: ClassVar[bool]
+    # As for a group splitter: groups that a search is given reach the network unasked.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     @classmethod
     def textbook(cls: type[Self], **params: Any) -> Self:
@@ -93,6 +95,7 @@ class BaseNetwork(
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
+        groups: ArrayLike | None = None,
         X_val: ArrayLike | None = None,
         y_val: ArrayLike | None = None,
         sample_weight_val: ArrayLike | None = None,
@@ -108,6 +111,9 @@ class BaseNetwork(
             Targets.
         sample_weight : array-like of shape (n_samples,), default=None
             How much each row counts. Only the ratios matter.
+        groups : array-like of shape (n_samples,), default=None
+            A label for each row, such as its customer. The rows of a group stay together in every
+            split that `fit` makes. Without it, `fit` looks for related rows itself.
         X_val : array-like of shape (n_val_samples, ...), default=None
             Validation rows, scored after each epoch in place of a split of `X`.
         y_val : array-like of shape (n_val_samples,) or (n_val_samples, n_outputs), default=None
@@ -122,7 +128,9 @@ class BaseNetwork(
         """
         validation = Batch(X_val, y_val, sample_weight_val)
         is_given = any(part is not None for part in validation)
-        return self._train(Batch(X, y, sample_weight), validation if is_given else None)
+        return self._train(
+            Batch(X, y, sample_weight), validation if is_given else None, groups=groups
+        )
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Compute the vector that feeds the output layer, or the output of `transform_layer`.
@@ -288,7 +296,7 @@ class BaseNetwork(
         try:
             return predict(
                 fitted.model_for(X),
-                X,
+                fitted.clip(X),
                 dtype,
                 self.n_threads,
                 link=link,

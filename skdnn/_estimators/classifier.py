@@ -52,8 +52,8 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         AUTO | BOOLEAN,
         """
         bool or "auto"
-        Whether `fit` ends by scaling the output layer by the factor that gives the validation rows
-        their lowest loss. The validation loss of each epoch is then that at its best factor. It
+        Whether `fit` ends by scaling the logits, and shifting each class's, to give the validation
+        rows their lowest loss. The validation loss of each epoch is then that at its best scale. It
         needs early stopping or `X_val`.
         """,
     )

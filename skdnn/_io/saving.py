@@ -16,6 +16,7 @@ from skdnn._data.arrays import copy_checked
 from skdnn._defaults import Choice
 from skdnn._engine.memory import zeros
 from skdnn._graph.graph import Graph
+from skdnn._inputs.bounds import Bounds
 from skdnn._inputs.choice import reader_from_state, reader_to_state
 from skdnn._inputs.profile import N_LEVELS
 from skdnn._inputs.scaling import Scaling
@@ -31,7 +32,7 @@ FORMAT_VERSION = 3
 VERSION_KEY = "_skdnn_format"
 
 # These may be live objects, and nothing reads their fitted values.
-_UNSAVED_PARAMS = {"random_state": None, "class_weight": None, "pretrained": None}
+_UNSAVED_PARAMS = dict.fromkeys(("random_state", "class_weight", "pretrained", "cv"))
 
 
 def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]:
@@ -56,6 +57,7 @@ def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]
         "moments": [_unpadded(model, np.nan_to_num(row)) for row in solver.moments],
         "history": fitted.history.attributes,
         "profile": fitted.profile,
+        "bounds": fitted.bounds and asdict(fitted.bounds),
         "is_pretrained": fitted.is_pretrained,
     }
     return state
@@ -137,7 +139,8 @@ def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
     if (profile := saved["profile"]) is not None:
         copy_checked(profile := np.empty((N_LEVELS, channels)), saved["profile"], "its profile")
     is_pretrained = bool(saved["is_pretrained"])
-    return Fitted(choice, reader, targets, model, solver, history, profile, is_pretrained)
+    bounds = None if saved["bounds"] is None else Bounds.from_state(saved["bounds"], channels)
+    return Fitted(choice, reader, targets, model, solver, history, profile, is_pretrained, bounds)
 
 
 def _check_shapes(graph: Graph, n_networks: int, arrays: Arrays) -> None:

@@ -89,9 +89,10 @@ def with_reader(fitted: Fitted, reader: Reader) -> Fitted:
                         view[targets] = source[sources]
                     else:
                         view[...] = source
-    return replace(
-        fitted, reader=reader, model=model, solver=replace(fitted.solver, moments=moments)
-    )
+    solver, bounds = replace(fitted.solver, moments=moments), fitted.bounds
+    if bounds:
+        bounds = replace(bounds, columns=np.searchsorted(kept, before[bounds.columns]))
+    return replace(fitted, reader=reader, model=model, solver=solver, bounds=bounds)
 
 
 def narrowed_again(fitted: Fitted) -> Fitted:
@@ -102,6 +103,7 @@ def narrowed_again(fitted: Fitted) -> Fitted:
     model, scaling = fitted.model, fitted.model.scaling
     is_used = (scaling.scale != 1) | (scaling.center != 0)
     is_used[0] = is_used[scaling.indicated] = True
+    is_used[fitted.bounds.columns if fitted.bounds else []] = True
     for buffer in (model.buffer, *fitted.solver.moments):
         for weights in first_weights(model, buffer):
             is_used |= weights.any(axis=1)

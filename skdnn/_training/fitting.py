@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from skdnn import _defaults
-from skdnn._data import traits
+from skdnn._data import moves, traits
 from skdnn._defaults import Choice
 from skdnn._graph.shapes import Shape
 from skdnn._inputs.maps import MapReader
@@ -116,11 +116,19 @@ def _choose(job: Job, intake: Intake) -> Choice:
         has_classes = intake.targets.has_strata
         return trait(data.X, data.codes[:, 0], data.rows, *others) if has_classes else 1.0
 
+    def keeps_classes_apart(move: str, size: float) -> bool:
+        classes = traits.number_classes(data.codes)
+        return moves.keeps_classes_apart(data.X, classes, data.rows, intake.plan.groups, move, size)
+
     facts = _defaults.Facts(
+        keeps_classes_apart=keeps_classes_apart,
         n_rows=len(data.rows),
         sample=Shape.of(reader.given_shape if is_sparse else reader.sample_shape),
         n_outputs=intake.targets.n_outputs,
         is_classification=job.task is Classes,
+        rarest_share=traits.rarest_share(data)
+        if job.task is Classes and reader.reading.takes_maps
+        else 1.0,
         is_sparse=is_sparse,
         has_validation_set=job.validation is not None,
         is_stream=job.is_stream,

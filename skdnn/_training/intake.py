@@ -11,13 +11,15 @@ from skdnn._data.rows import Batch, Data, Folds, check_lengths, check_weights
 from skdnn._graph.graph import check_sample_size
 from skdnn._graph.shapes import Shape
 from skdnn._inputs import samples
+from skdnn._inputs.bounds import Bounds, learn_bounds
 from skdnn._inputs.choice import learn_reader
 from skdnn._inputs.reader import Lesson
 from skdnn._rules import configure
 from skdnn._targets.base import Goal
 from skdnn._targets.trend import TrendFit, learn_trend
+from skdnn._targets.values import Values
 from skdnn._training.columns import narrowed_again, with_reader
-from skdnn._training.folds import FoldPlan
+from skdnn._training.folds import FoldPlan, plan_folds
 from skdnn._training.job import Job
 from skdnn._training.state import Fitted
 
@@ -59,6 +61,11 @@ class Intake:
         check_sample_size(Shape.of(self.reader.sample_shape))
         check_lengths(X, y)
         self.training = self._gather(X, y, codes, weights, "X")
+        self.bounds = self._choose_bounds()
+        if self.bounds:
+            self.training = replace(self.training, X=self.bounds.clip(self.training.X))
+        if job.groups is not None:
+            _ = self.plan  # it checks them
 
     def _read(self, X: Any) -> Any:
         body = self.job.body
@@ -71,13 +78,22 @@ class Intake:
             self.reader, X = learn_reader(X, self.job.reading, self.lesson)
         return X
 
+    def _choose_bounds(self) -> Bounds | None:
+        """They belong to the scaling, which a pretrained body brings with it."""
+        data, body = self.training, self.job.body
+        if known := self.earlier or (body and body.source):
+            return known.bounds
+        if body or self.job.params["scaling"] is None:
+            return None
+        return learn_bounds(data.X, data.rows, data.codes if self.job.task is Values else None)
+
     @cached_property
     def plan(self) -> FoldPlan:
         """Unless the reader has asked for it already."""
-        return FoldPlan(self.training.X, (), self.lesson)
+        return plan_folds(self.job, self.lesson, self.training.X, ())
 
     def _plan_cross_fitting(self, features: np.ndarray, keys: Sequence[np.ndarray]) -> Folds:
-        self.plan = FoldPlan(features, keys, self.lesson)
+        self.plan = plan_folds(self.job, self.lesson, features, keys)
         return self.plan.for_cross_fitting()
 
     @cached_property
@@ -97,7 +113,7 @@ class Intake:
         fitted.check_scale(data.X, "X_val")
         if not len(data.rows):
             raise ValueError("sample_weight_val must not be zero for every row.")
-        return data
+        return replace(data, X=fitted.clip(data.X))
 
     def _with_class_weights(
         self, codes: np.ndarray, weights: np.ndarray | None

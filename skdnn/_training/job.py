@@ -18,5 +18,6 @@ class Job:
     training: Batch
     validation: Batch | None = None
     classes: Any = None
+    groups: Any = None
     is_stream: bool = False  # one epoch, with no known end
     body: Body | None = None

@@ -71,7 +71,7 @@ def train(
         monitor.restore_best_weights()
         _check_health(model, examples, runs)
         if settings.calibrate and meters:
-            calibration.calibrate(fitted.model, meters)
+            calibration.calibrate(fitted, split.training[0], split.validation)
         if not is_stream:
             _note_losses(fitted, settings, runs)
     if settings.verbose and (ending := monitor.describe_end(settings.max_iter)):

@@ -57,8 +57,8 @@ def start(choice: Choice, intake: Intake, body: Body | None, data: Data, seed: i
         body.copy_weights_to(model)
     else:
         silence_unvarying(model, data)
-    profile = _profile(model, data)
-    return Fitted(choice, reader, targets, model, solver, History(), profile, body is not None)
+    fitted = Fitted(choice, reader, targets, model, solver, History(), _profile(model, data))
+    return replace(fitted, is_pretrained=body is not None, bounds=intake.bounds)
 
 
 def carry_on(earlier: Fitted, choice: Choice, intake: Intake) -> Fitted:

@@ -8,6 +8,7 @@ import numpy as np
 
 from skdnn._defaults import Choice
 from skdnn._engine.memory import zeros
+from skdnn._inputs.bounds import Bounds
 from skdnn._inputs.profile import describe_wrong_pixels, warn_if_rescaled
 from skdnn._inputs.reader import Reader
 from skdnn._inputs.samples import Reading
@@ -57,6 +58,7 @@ class Fitted:
     history: History
     profile: np.ndarray | None = None  # of the values that the reader gives
     is_pretrained: bool = False
+    bounds: Bounds | None = None  # on the values that the reader gives
 
     @property
     def params(self) -> Mapping[str, Any]:
@@ -69,6 +71,9 @@ class Fitted:
     @property
     def n_features(self) -> int:
         return self.reader.given_shape[0]
+
+    def clip(self, X: Any) -> Any:
+        return self.bounds.clip(X) if self.bounds else X
 
     def model_for(self, X: Any) -> Model:
         """The model as it reads these validated samples."""

@@ -62,7 +62,7 @@ class Probe:
         self.fitted = fitted = replace(fitted, model=fitted.model.networks()[number])
         X = estimator._read(X, fitted)
         samples.check_finite(X, fitted.reading.imputes)
-        self.X, self.n_threads = X, fitted.params["n_threads"]
+        self.X, self.n_threads = fitted.clip(X), fitted.params["n_threads"]
         self.graph = fitted.model_for(X).graph.without_noise()
         self.model = fitted.model_for(X).copy(self.graph)
         self.is_mirrored = False

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from numpy.random import Generator, RandomState
 from sklearn.metrics import get_scorer_names
 
 from skdnn._estimators.parameters import parameter
-from skdnn._graph.limits import MAX_THREADS
+from skdnn._graph.limits import MAX_NETWORKS, MAX_THREADS
 from skdnn._rules import AUTO, BOOLEAN, NONE, Rule, instance, integer, one_of, real
 
 THREADS = NONE | integer(1, MAX_THREADS)
+_SPLITTER = Rule("a splitter", lambda value: hasattr(value, "get_n_splits"))
 _SCORER = Rule(
     "a scorer's name or a callable",
     lambda value: callable(value) or (isinstance(value, str) and value in get_scorer_names()),
@@ -52,7 +54,7 @@ class ControlParameters:
         """
         bool or "auto"
         Whether `fit` stops when the validation score stalls, and restores the best epoch's weights.
-        ``"auto"`` is on for a table, and wherever `X_val`, `scoring` or
+        ``"auto"`` is on for a table, and wherever `X_val`, `cv`, `scoring` or
         `validation_fraction` is given.
         """,
     )
@@ -62,7 +64,16 @@ class ControlParameters:
         """
         float or "auto"
         The share of rows that early stopping holds out from each network when there is no `X_val`.
-        The split is stratified by class.
+        The split is stratified by class, and keeps related rows together.
+        """,
+    )
+    cv: Any = parameter(
+        None,
+        NONE | integer(2, MAX_NETWORKS) | _SPLITTER | instance("a list of splits", list, tuple),
+        """
+        splitter, list of (train, test) indices, int or None
+        The splits to use in place of skdnn's own folds, such as ``TimeSeriesSplit()``. The networks
+        take them in turn. An int is a number of skdnn's own folds.
         """,
     )
     scoring: str | Callable[..., float] | None = parameter(

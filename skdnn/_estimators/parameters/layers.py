@@ -130,8 +130,8 @@ class LayerParameters:
         one_of("auto", "standard", "robust", "max_abs", None),
         """
         {"standard", "robust", "max_abs", "auto"} or None
-        How each column or channel of `X` is scaled; see `center_` and `scale_`. Unless it is None
-        or the loss is Poisson, a regressor also standardises its targets.
+        How each column or channel of `X` is scaled; see `center_` and `scale_`. Unless it is None,
+        wild values are clipped first, and a regressor also scales its targets.
         """,
         structural=True,
     )

@@ -4,7 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 # The parameters that format 3 added, each with the value that a model of format 2 was fitted with.
-ADDED = {"first_stride": 1, "pool_first": False, "unpooled_stages": (), "multiscale": False}
+ADDED = {
+    "cv": None,
+    "first_stride": 1,
+    "pool_first": False,
+    "unpooled_stages": (),
+    "multiscale": False,
+}
 _MOVED = ("encoder", "layout", "narrowing", "automatic_layers")
 
 
@@ -13,7 +19,7 @@ def migrate(state: Mapping[str, Any]) -> dict[str, Any]:
         return dict(state)
     old = state["_fitted"]
     params = old["params"] | (_stack_params(old["graph"]) if old["automatic_layers"] else {})
-    fitted = {name: x for name, x in old.items() if name not in _MOVED}
+    fitted = {name: x for name, x in old.items() if name not in _MOVED} | {"bounds": None}
     fitted |= {"params": params, "reader": _reader(old), "unused": (), "forgone": _forgone(old)}
     return {**state, "_fitted": fitted}
 

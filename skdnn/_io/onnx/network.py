@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from skdnn._inputs.bounds import Bounds
 from skdnn._inputs.maps import MapReader
 from skdnn._inputs.scaling import SOFT_CLIP_BOUND, Scaling
 from skdnn._inputs.tables import encoder_of
@@ -43,15 +44,29 @@ def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str,
     reader = fitted.reader
     if isinstance(reader, MapReader):
         x = join(writer, fields, np.float64)
-        return x, _arrange_and_scale(writer, x, reader, fitted.model.scaling)
+        shape = reader.sample_shape[-1], 1, 1
+        maps = _clip(writer, _arrange(writer, x, reader), fitted.bounds, shape)
+        return x, _scale(writer, maps, fitted.model.scaling, shape)
     if encoder := encoder_of(reader):
         x = add_encoder(writer, fields, encoder)
     else:
         x = join(writer, [fields[column] for column in reader.owners], np.float64)
+    x = _clip(writer, x, fitted.bounds, reader.sample_shape)
     return x, _impute_and_scale(writer, x, fitted.model.scaling)
 
 
-def _arrange_and_scale(writer: Writer, x: str, layout: MapReader, scaling: Scaling) -> str:
+def _clip(writer: Writer, x: str, bounds: Bounds | None, shape: tuple[int, ...]) -> str:
+    """By comparisons, which NaN fails: runtimes differ in what Min and Max make of it."""
+    for name, beyond, none in (("low", "Less", -np.inf), ("high", "Greater", np.inf)):
+        if bounds:
+            values = np.full(shape[0], none)
+            values[bounds.columns] = getattr(bounds, name)
+            bound = writer.double(values.reshape(shape))
+            x = writer.add("Where", writer.add(beyond, x, bound), bound, x)
+    return x
+
+
+def _arrange(writer: Writer, x: str, layout: MapReader) -> str:
     """Give maps of shape (rows, channels, height, width)."""
     *sides, channels = layout.sample_shape
     stored = 1 if layout.repeats_grey else channels
@@ -63,7 +78,7 @@ def _arrange_and_scale(writer: Writer, x: str, layout: MapReader, scaling: Scali
         x = writer.add("Transpose", x, perm=(0, 3, 1, 2))
     if layout.repeats_grey:
         x = writer.add("Concat", *[x] * channels, axis=1)
-    return _scale(writer, x, scaling, (channels, 1, 1))
+    return x
 
 
 def _impute_and_scale(writer: Writer, x: str, scaling: Scaling) -> str:

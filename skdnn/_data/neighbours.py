@@ -1,0 +1,157 @@
+"""Finds near copies, in time that grows in line with the rows.
+
+Among independent rows, the number of a row's neighbours grows steadily with the distance, as a
+power whose exponent is the data's dimension. Near copies show as a pause in that growth.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import issparse
+
+from skdnn._data.arrays import chunks_of
+from skdnn._data.statistics import largest_magnitudes, sample_of
+
+Unlikeness = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of the targets of pairs of rows
+
+SKETCH_WIDTH = 48
+NOISY = 4  # times as noisy as the median column
+N_PROBES, N_NEIGHBOURS = 128, 512
+RADII = 0.7 * 2 ** (np.arange(-40, 1) / 6)  # in the usual distance between two rows
+WINDOW = 2  # radii, over which the exponent is taken
+LEAST_SHARE = 0.05  # of the rows that have a near copy
+DEEPEST_PAUSE = 0.35  # the exponent in the pause, beside its peak farther out
+MOST_UNLIKENESS = 0.7  # of near copies' targets, beside those of the next nearest rows
+N_TREES, LEAF_ROWS = 3, 256
+
+
+def sketch(X: Any, rows: np.ndarray) -> np.ndarray:
+    """Each row as a short float32 vector. Two rows are usually at the distance one.
+
+    A column counts less if it differs even between nearest rows, as one about a visit does among
+    those about the customer.
+    """
+    width, rng = X.shape[1] if issparse(X) else X[0].size, np.random.default_rng(0)
+    mixing = rng.random((width, SKETCH_WIDTH), np.float32) - 0.5 if width > SKETCH_WIDTH else None
+
+    def project(values: Any) -> np.ndarray:
+        return values if mixing is None else values @ mixing
+
+    if issparse(X):
+        part = X[rows].multiply(1 / np.maximum(largest_magnitudes(X, rows), 1)).astype(np.float32)
+        return _normalised(np.nan_to_num(part.toarray() if mixing is None else project(part)))
+    scale = _scaler(X[sample_of(rows, max(16, min(1024, 2**18 // width)))])
+    points = _normalised(np.concatenate([project(scale(X[x])) for x in chunks_of(rows, X)]))
+    if X.ndim > 2:
+        return points
+    probes = sample_of(np.arange(len(rows)), N_PROBES)
+    own, nearest = scale(X[rows[probes]]), scale(X[rows[_nearest(points, probes, 1)[0][:, 0]]])
+    # Medians, since the nearest row is not always a related one.
+    noise = np.median((own - nearest) ** 2, axis=0) / (own.var(axis=0) + 1e-6)
+    weights = np.minimum(
+        1,
+        NOISY * np.median(noise[noise >= min(1e-12, noise.max())]) / (noise + 1e-12),
+        dtype=np.float32,
+    )
+    if not (weights < 1).any():
+        return points
+    return _normalised(np.concatenate([project(scale(X[x]) * weights) for x in chunks_of(rows, X)]))
+
+
+def link_near_copies(points: np.ndarray, unlike: Unlikeness) -> np.ndarray | None:
+    """(2, links) numbers of the points, which stand for distinct rows."""
+    if not (radius := _find_radius(points, unlike)):
+        return None
+    rng, links = np.random.default_rng(0), []
+    for leaf in (x for _ in range(N_TREES) for x in _halve(points, rng)):
+        is_near = _squared_distances(points[leaf], points[leaf]) <= radius**2
+        np.fill_diagonal(is_near, True)
+        links += [(leaf, leaf[is_near.argmax(1)]), (leaf, leaf[~is_near[:, ::-1].argmax(1)])]
+    return np.concatenate(links, axis=1)
+
+
+def _normalised(points: np.ndarray) -> np.ndarray:
+    points -= points.mean(axis=0, dtype=float).astype(np.float32)
+    points /= np.sqrt(2 * np.einsum("ij,ij->", points, points, dtype=float) / len(points)) or 1
+    return points
+
+
+def _scaler(sample: Any) -> Callable[[Any], np.ndarray]:
+    """A 0/1 column keeps its scale, so that a category counts as one column however many it has."""
+    values = np.sort(np.asarray(sample, np.float64).reshape(-1, sample.shape[-1]), axis=0)
+    last = np.maximum(np.count_nonzero(values == values, axis=0) - 1, 0)
+    ranks = (np.linspace(0.005, 0.995, 100)[:, None] * last).round().astype(int)
+    quantiles = np.take_along_axis(values, ranks, axis=0)
+    center, extent = quantiles[50], quantiles[-1] - quantiles[0]
+    is_binary = ((quantiles == quantiles[0]) | (quantiles == quantiles[-1])).all(axis=0)
+    spread = np.where(is_binary, extent, extent * ((quantiles - center) / extent).std(axis=0))
+    factor = np.where(spread > 0, 1 / spread, 0)
+
+    def scale(X: Any) -> np.ndarray:
+        z = ((np.asarray(X) - center) * factor).clip(-6, 6).astype(np.float32).reshape(len(X), -1)
+        return np.where(z == z, z, np.float32(0))
+
+    return scale
+
+
+def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    distances = (-2 * first) @ second.T
+    distances += np.einsum("ij,ij->i", second, second)
+    distances += np.einsum("ij,ij->i", first, first)[:, None]
+    return distances
+
+
+def _find_radius(points: np.ndarray, unlike: Unlikeness) -> float | None:
+    """Where the growth pauses for some rows that are compared with all, if it does."""
+    probes = sample_of(np.arange(len(points)), N_PROBES)
+    neighbours, distances = _nearest(points, probes, N_NEIGHBOURS)
+    counts = np.array([np.searchsorted(line, RADII**2, "right") for line in distances])
+    logs, shares = np.log1p(counts), (counts > 0).mean(axis=0)
+    is_open = counts[:, WINDOW:] < distances.shape[1]  # it has not run out of neighbours
+    growth = ((logs[:, WINDOW:] - logs[:, :-WINDOW]) * is_open).sum(axis=0)
+    exponents = (growth + 0.5) / np.maximum(((counts[:, WINDOW:] > 0) & is_open).sum(axis=0), 1)
+    is_judged = (shares[:-WINDOW] >= LEAST_SHARE) & (is_open.mean(axis=0) > 0.4)
+    if not is_judged.any():
+        return None
+    # By the last radius, the growth towards the bulk of the rows may not have begun.
+    rest = np.log(len(points) / 2 / (1 + counts[:, -1])).mean() / np.log(RADII[-1] ** -1)
+    rest *= np.log(RADII[WINDOW] / RADII[0])
+    peaks = np.maximum.accumulate(np.append(exponents * is_judged, rest)[::-1])[:0:-1]
+    depths = np.where(is_judged, exponents / peaks, np.inf)
+    differences = unlike(probes[:, None], neighbours)
+    ranks = np.arange(distances.shape[1])
+    for place in np.argsort(depths, kind="stable")[: np.count_nonzero(depths < DEEPEST_PAUSE)]:
+        inside = counts[:, place + 1, None]
+        parts = ranks < inside, (inside <= ranks) & (ranks < inside + 8 * (inside > 0))
+        near, next_nearest = (
+            (differences * x).sum(1) @ (1 / np.maximum(x.sum(1), 1)) for x in parts
+        )
+        if near < MOST_UNLIKENESS * next_nearest:
+            return float(RADII[place + 1])
+    return None
+
+
+def _nearest(points: np.ndarray, probes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each probe's neighbours, nearest first, and their squared distances."""
+    count, found = min(count, len(points) - 1), []
+    for part in np.array_split(probes, min(len(probes), 1 + len(points) // 2**15)):
+        distances = _squared_distances(points[part], points)
+        distances[np.arange(len(part)), part] = np.inf
+        nearest = np.argpartition(distances, count - 1)[:, :count]
+        distances = np.take_along_axis(distances, nearest, axis=1)
+        order = distances.argsort(axis=1)
+        found.append([np.take_along_axis(x, order, axis=1) for x in (nearest, distances)])
+    nearest, distances = map(np.concatenate, zip(*found, strict=True))
+    return nearest, distances
+
+
+def _halve(points: np.ndarray, rng: Generator) -> list[np.ndarray]:
+    """Cuts the points along one random direction after another, which seldom parts near ones."""
+    parts = [np.arange(len(points))]
+    while len(parts[-1]) > LEAF_ROWS:
+        places = points @ rng.standard_normal(points.shape[1], np.float32)
+        parts = [x[np.argpartition(places[x], len(x) // 2)] for x in parts]
+        parts = [half for x in parts for half in (x[: len(x) // 2], x[len(x) // 2 :])]
+    return parts
