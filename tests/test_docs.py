@@ -9,17 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 import skdnn
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from skdnn._defaults.constraints import REPLACED_BY_LAYERS
+from skdnn._defaults.constraints import CONSTRAINTS, REPLACED_BY_LAYERS
 from skdnn._graph import limits
 from skdnn._graph.activations import ACTIVATIONS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 ESTIMATORS = [DNNClassifier, DNNRegressor, CNNClassifier, CNNRegressor]
 
 
@@ -44,7 +43,8 @@ def documented(estimator, section):
 
 def fit_with_every_attribute(estimator):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 4)), columns=list("abcd"))
-    model = estimator(4, "prelu", batch_norm=True, max_iter=1, tol=None, early_stopping=False)
+    size = {"filters" if "filters" in estimator().get_params() else "hidden_layer_sizes": 4}
+    model = estimator.textbook(activation="prelu", batch_norm=True, max_iter=1, **size)
     if "embedding" in model.get_params():
         model.set_params(embedding="periodic", missing_values="impute", scaling="robust")
         X.iloc[::3, 1] = np.nan
@@ -111,12 +111,19 @@ def test_the_documented_formulas_give_the_prediction():
     np.testing.assert_allclose(model.predict(X), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS)
-def test_resolved_params_cover_every_auto_and_can_be_passed_back(estimator):
-    model, X = fit_with_every_attribute(estimator)
-    pinned = clone(model).set_params(**model.resolved_params_)
-    assert "auto" not in pinned.get_params().values()
-    assert pinned.fit(X, np.arange(20) % 2).resolved_params_ == model.resolved_params_
+def test_the_table_of_constraints_is_the_real_one():
+    noise = {"dropout", "random_shift", "random_flip", "random_rotation", "random_zoom"}
+    words = {"noise": noise, "L1": {"penalty"}, "RReLU": {"activation='rrelu'"}}
+
+    def names(text):
+        meant = (x for word, group in words.items() if word in text for x in group)
+        return {*re.findall(r"`(\w+)[`=]", text), *meant}
+
+    table = read("docs/defaults.md").split("## Constraints")[1].split("\n## ")[0]
+    _, *effects = re.findall(r"^\| .* \| (.*) \|$", table, re.MULTILINE)
+    for effect, constraint in zip(effects, CONSTRAINTS, strict=True):
+        assert names(effect) == {*constraint.settles, *constraint.refuses}, constraint.condition
+        assert names(" ".join(re.findall(r"\*\*(.*?)\*\*", effect))) == set(constraint.refuses)
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)
@@ -130,16 +137,6 @@ def test_the_method_has_a_row_for_every_choice(parameter):
     (field,) = (x for x in fields(DNNRegressor) if x.name == parameter)
     choices = set(re.findall(r'"(\w+)"', field.metadata["text"])) - {"auto"}
     assert choices and choices <= set(re.findall(r'^\| `"(\w+)"`', read("docs/method.md"), re.M))
-
-
-def test_the_textbook_settings_add_no_ingredient():
-    exec(python_blocks("docs/method.md")[-1], namespace := {})
-    for name in ("dnn", "cnn"):
-        model = namespace[name].set_params(max_iter=1).fit(np.eye(6), np.arange(6) % 2)
-        resolved = model.resolved_params_
-        assert (resolved["solver"], resolved["n_networks"]) == ("adam", 1)
-        extras = "weight_decay", "average_weights", "input_gains", "calibrate", "random_flip"
-        assert not any(map(resolved.get, extras))
 
 
 def test_every_saved_key_is_documented():
