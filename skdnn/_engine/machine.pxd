@@ -5,4 +5,5 @@ cdef class InstructionSet:
     cdef readonly str name
     cdef readonly Py_ssize_t lanes
     cdef readonly bint has_bfloat16
+    cdef public bint has_spare_adders  # which work while the multipliers do
     cdef const Kernels* kernels

@@ -4,6 +4,7 @@ class InstructionSet:
     name: Final[str]
     lanes: Final[int]
     has_bfloat16: Final[bool]
+    has_spare_adders: bool
     def __init__(self, name: str) -> None: ...
     def stride(self, width: int) -> int: ...
 

@@ -29,6 +29,7 @@ cdef class InstructionSet:
         self.kernels = <const Kernels*><size_t>module.table_address()
         self.lanes = self.kernels.lanes
         self.has_bfloat16 = name == "avx512" and system.has_bfloat16()
+        self.has_spare_adders = name == "avx512" and system.is_amd()
 
     def stride(self, Py_ssize_t width):
         """The floats that a row of this width takes in memory."""

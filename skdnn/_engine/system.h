@@ -44,9 +44,10 @@ static inline int has_avx512(void) {
     unsigned wanted = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL;
     return saves_registers(0xe6) && has_all(features(7, 0).b, wanted);
 }
+static inline int is_amd(void) { return features(0, 0).b == signature_AMD_ebx; }
 /* Intel's bfloat16 instruction does less in a cycle than its float32 one, so only AMD's counts. */
 static inline int has_bfloat16(void) {
-    return has_avx512() && features(7, 1).a & bit_AVX512BF16 && features(0, 0).b == signature_AMD_ebx;
+    return has_avx512() && features(7, 1).a & bit_AVX512BF16 && is_amd();
 }
 static inline void relax(void) { _mm_pause(); }
 static inline uint64_t get_float_mode(void) { return _mm_getcsr(); }
@@ -55,6 +56,7 @@ static inline void set_float_mode(uint64_t mode) { _mm_setcsr(mode); }
 #define FLUSH_DENORMALS (1 << 24)
 static inline int has_avx2(void) { return 0; }
 static inline int has_avx512(void) { return 0; }
+static inline int is_amd(void) { return 0; }
 static inline int has_bfloat16(void) { return 0; }
 /* On most Arm cores `yield` takes no time, so a spin would end too soon. */
 static inline void relax(void) { __asm__ volatile("isb"); }

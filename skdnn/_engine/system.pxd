@@ -14,6 +14,7 @@ cdef extern from "system.h" nogil:
 
     bint has_avx2()
     bint has_avx512()
+    bint is_amd()
     bint has_bfloat16()
 
     const uint64_t FLUSH_DENORMALS

@@ -8,6 +8,8 @@ include "tile.pxi"
 include "bfloat16.pxi"
 include "skipping.pxi"
 include "product.pxi"
+include "packed.pxi"
+include "tokens.pxi"
 include "winograd.pxi"
 include "activations.pxi"
 include "noise.pxi"
@@ -21,8 +23,12 @@ include "scaling.pxi"
 
 cdef Kernels table = Kernels(
     lanes=LANES,
+    panel_width=WIDEST_TILE * LANES,
     multiply=multiply,
     exercise_multipliers=exercise_multipliers,
+    multiply_packed=multiply_packed,
+    normalise_row=normalise_row,
+    exponentiate_row=exponentiate_row,
     transpose=transpose,
     dot_rows=dot_rows,
     add_scaled=add_scaled,

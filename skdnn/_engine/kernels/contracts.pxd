@@ -76,6 +76,25 @@ cdef struct Product:
     float* scratch  # PRODUCT_SCRATCH floats
 
 
+# C = A·B + bias, or C plus that, for a B that is stored once as [panel][k][panel_width]. Each
+# row's result does not depend on the rows beside it.
+cdef struct PackedProduct:
+    Py_ssize_t rows, columns, depth  # `columns` is whole panels
+    float* a
+    Py_ssize_t a_stride
+    const float* b
+    const float* bias
+    float* c
+    Py_ssize_t c_stride
+    bint accumulate
+    # Unless `scales` is NULL, a third of the multiplications are traded for additions, and A is
+    # spoilt. `depth` is then whole groups of three vectors, and B's steps are in the order 0,
+    # lanes, 2 * lanes, 1 and so on through each group. The first two of each three are a pair.
+    const float* scales  # what B's columns were divided by, to give them a mean square of one
+    const float* pair_sums  # for each column, the sum of the products of its pairs
+    float* scratch  # two floats for each row
+
+
 # A transform of up to six pixels in a line to Winograd's points: 0, a, -a, b, -b and infinity.
 # Kernels count on the symmetry: from a to -a, only the shares of the odd pixels change sign.
 cdef struct Transform:
@@ -173,11 +192,16 @@ cdef struct Scaling:
 
 
 cdef struct Kernels:
-    Py_ssize_t lanes
+    Py_ssize_t lanes, panel_width
 
     # product.pxi
     void (*multiply)(const Product*) noexcept nogil
     double (*exercise_multipliers)(Py_ssize_t) noexcept nogil
+    # packed.pxi
+    void (*multiply_packed)(const PackedProduct*) noexcept nogil
+    # tokens.pxi
+    void (*normalise_row)(const float*, float*, Py_ssize_t, float) noexcept nogil
+    float (*exponentiate_row)(float*, Py_ssize_t) noexcept nogil
     # rows.pxi
     void (*transpose)(
         const float*, Py_ssize_t, Py_ssize_t, Py_ssize_t, float*, Py_ssize_t

@@ -39,6 +39,11 @@ HELPER void prefetch_to_read(const float *p) { __builtin_prefetch(p, 0, 2); }
 HELPER const float *in_register(const float *p) { __asm__("" : "+r"(p)); return p; }
 HELPER void prefetch_to_write(const float *p) { __builtin_prefetch(p, 1); }
 HELPER vec splat(float x) { return x - (vec){0}; }
+/* AMD broadcasts an integer as it loads it, but a float takes a turn in an arithmetic unit. */
+HELPER vec splat_as_integer(float x) {
+    union { float value; uint32_t bits; } both = {x};
+    return (vec)(both.bits + (bitvec){0});
+}
 HELPER bitvec to_bits(vec x) { return (bitvec)x; }
 HELPER vec from_bits(bitvec x) { return (vec)x; }
 HELPER bitvec lane_numbers(void) { return (bitvec)LANE_NUMBERS; }

@@ -16,6 +16,7 @@ cdef extern from "vector.h" nogil:
     const float* in_register(const float* address)
     void prefetch_to_write(const float* address)
     vec splat(float x)
+    vec splat_as_integer(float x)  # the same, by another instruction
     unsigned int nonzero_lanes(vec x)  # a bit for each
     float sum_lanes(vec x)
     bitvec lane_numbers()

@@ -1,0 +1,1 @@
+"""The forward pass of a transformer whose weights are fixed."""
