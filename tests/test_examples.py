@@ -11,7 +11,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from tests.estimators.common import skip_clusters_under_wine
-from tests.images.resnet import write_resnet
+from tests.images.dinov2 import write_dinov2
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TESTED_APART = {"common", "dask_cluster", "fashion_mnist", "photos", "quickstart"}
@@ -199,7 +199,7 @@ def test_fashion_mnist_falls_back_on_openml(run, monkeypatch):
 
 
 def test_photos_from_a_folder(run, plt, tmp_path):
-    with pytest.raises(SystemExit, match="two or more subfolders"):
+    with pytest.raises(SystemExit, match="no subfolder with images"):
         run("photos", tmp_path)
     rng = np.random.default_rng(0)
     for channel, name in enumerate(["red", "green"]):
@@ -208,10 +208,12 @@ def test_photos_from_a_folder(run, plt, tmp_path):
         for number in range(60):
             pixels = rng.uniform(0, 0.4, (20 + number, 50, 3)) + 0.6 * np.eye(3)[channel]
             plt.imsave(tmp_path / name / f"{number}.{('png', 'JPG')[number % 2]}", pixels)
-    options = "--pretrained", write_resnet(tmp_path), "--size", 40, "--save", tmp_path / "seen.png"
+    options = "--model", write_dinov2(tmp_path), "--size", 16, "--save", tmp_path / "seen.png"
     output = run("photos", tmp_path, *options, quick=False)
-    assert float(re.search(r"30 photos of 2 classes: (\S+)", output)[1]) > 0.7
-    assert [len(ax.images) for ax in plt.gcf().axes] == [1] * 4 + [2] * 4
+    assert float(re.search(r"30 photos of 2 classes: (\S+)", output)[1]) > 0.9
+    assert float(re.search(r"beside other columns: (\S+)", output)[1]) > 0.9
+    titles = np.reshape([ax.get_title() for ax in plt.gcf().axes], (4, 5))
+    assert (titles == titles[:, :1]).all()
     assert plt.imread(tmp_path / "seen.png").std() > 0
 
 

@@ -45,7 +45,7 @@ def resolve(params: Params, facts: Facts, earlier: Choice | None) -> Choice:
     resolved = {name: values[name] for name in params}
     for constraint in CONSTRAINTS:
         constraint.refuse_conflicts(values, values.facts)
-    unused = unused_parameters(values) & params.keys() - given.keys()
+    unused = unused_parameters(values, facts) & params.keys() - given.keys()
     if earlier:
         return Choice(resolved, tuple(sorted(unused & set(earlier.unused))), earlier.forgone)
     forgone = tuple(name for name in ("early_stopping", "calibrate") if not resolved.get(name))

@@ -40,7 +40,7 @@ def _functions(p: Params, data: Facts) -> set[str]:
     if data.graph:
         bends = [x for x in data.graph.nodes if isinstance(x, Activation | Maxout)]
         return {getattr(x, "function", "maxout") for x in bends if not is_idle(x)}
-    if not data.sample.sides and p["hidden_layer_sizes"] == ():
+    if not (data.sample.sides or data.is_pretrained) and p["hidden_layer_sizes"] == ():
         return set()
     functions = p["activation"]
     return set(functions if isinstance(functions, tuple) else [functions]) - {"identity"}
@@ -195,16 +195,22 @@ CONSTRAINTS = (
 )
 
 
-def unused_parameters(p: Params) -> set[str]:
+def unused_parameters(p: Params, data: Facts) -> set[str]:
     """Those that had no effect. Passed back, some would ask for what they belong to."""
     names = set() if p["early_stopping"] else {"validation_fraction", "scoring"}
     if p["cv"] is not None:
         names.add("validation_fraction")
     if p["layers"] is not None:
-        names |= {*REPLACED_BY_LAYERS, "dropout"}
+        names |= {*replaced_by_layers(data.is_pretrained), "dropout"}
     return names | {"hidden_layer_sizes"} if p["head"] == "gap" else names
 
 
+def replaced_by_layers(is_pretrained: bool) -> set[str]:
+    """The layers of a pretrained body say nothing about its new head."""
+    return set(REPLACED_BY_LAYERS).difference(NEW_HEAD if is_pretrained else ())
+
+
+NEW_HEAD = ("head", "hidden_layer_sizes")
 REPLACED_BY_LAYERS = (
     *("hidden_layer_sizes", "residual", "batch_norm", "filters", "kernel_size", "strides"),
     *("dilation", "padding", "convs_per_stage", "mlpconv_layers", "pool_size", "pool_stride"),

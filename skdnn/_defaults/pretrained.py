@@ -3,6 +3,7 @@
 from math import inf, prod, sqrt
 
 from skdnn._defaults.facts import Facts, Rules, clip
+from skdnn._graph.assembly import head_of
 from skdnn._graph.nodes import Affine, Convolution
 
 SMALLEST_SIDE, LARGEST_SIDE = 64, 224
@@ -34,6 +35,8 @@ def _batch_size(data: Facts) -> int:
 
 
 _RULES: Rules = {
+    "head": lambda data: data.body and head_of(data.body),  # which keeps all of the body
+    "hidden_layer_sizes": (),
     "solver": "adam",
     "n_networks": 1,
     "linear_trend": False,

@@ -8,6 +8,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from skdnn._backbones import resnet
+from skdnn._backbones.families import load_trainable
+from skdnn._defaults.constraints import NEW_HEAD
 from skdnn._rules import brief
 from skdnn._training.body import Body
 from skdnn._training.columns import narrowed_again
@@ -17,6 +19,7 @@ from skdnn._training.state import Fitted
 # The structural parameters that say nothing about the body.
 FREE = frozenset(
     (
+        *NEW_HEAD,
         "input_shape",
         "data_format",
         "conv_dims",
@@ -56,7 +59,7 @@ def _load_body(estimator: Any, pretrained: Any, X: Any) -> Body:
                 f"pretrained={brief(pretrained)} would be a network for images, which a DNN cannot "
                 f"use. Pass a FrozenEstimator around a fitted DNN, or use a CNN."
             )
-        return Body(resnet.load_resnet(pretrained), _defaults_of(kind) | resnet.PARAMS)
+        return Body(load_trainable(pretrained).build_model(), _defaults_of(kind) | resnet.PARAMS)
     source = pretrained.estimator if isinstance(pretrained, FrozenEstimator) else None
     if source is None or getattr(source, "_takes_maps", None) != kind._takes_maps:
         raise ValueError(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from skdnn._defaults.constraints import REPLACED_BY_LAYERS
+from skdnn._defaults.constraints import replaced_by_layers
 from skdnn._estimators.pretrained import FREE
 from skdnn._graph.nodes import Activation, Maxout, Pooling
 from skdnn._rules import Rule, brief, configure
@@ -49,7 +49,8 @@ def _which_apply(fitted: Fitted) -> dict[str, bool]:
         "pool_stride": bool(graph.of_kind(Pooling)),
     }
     has_layers = fitted.params["layers"] is not None
-    return applies | dict.fromkeys(REPLACED_BY_LAYERS if has_layers else (), False)
+    replaced = replaced_by_layers(fitted.is_pretrained) if has_layers else ()
+    return applies | dict.fromkeys(replaced, False)
 
 
 def _changed(name: str, now: Any, then: Any) -> ValueError:

@@ -1,6 +1,7 @@
 """Turns an architecture into a graph, and says where one that cannot exist goes wrong."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import dropwhile
 from typing import Any
 
@@ -11,7 +12,7 @@ from skdnn._graph.architecture import Architecture, Extent, Flatten
 from skdnn._graph.graph import INPUT, OUTPUT, Graph, GraphBuilder
 from skdnn._graph.nodes import ShapeError
 from skdnn._graph.shapes import Margins, Pair, Shape
-from skdnn._rules import brief, check_fields
+from skdnn._rules import RATE, brief, check_fields
 
 INITIAL_PRELU_SLOPE = 0.25
 
@@ -44,12 +45,31 @@ def build_graph(
     return builder.graph()
 
 
+def head_of(graph: Graph) -> str:
+    """The value of `head` that says how it turns its maps into a vector."""
+    return "gap" if graph.input.sides and not graph.of_kind(nodes.Flatten) else "fc"
+
+
+def nodes_under_head(body: Graph, head: str) -> list[nodes.Node]:
+    """All but its output layer, or only as far as its last maps if it has the other head."""
+    if head == head_of(body):
+        return list(body.nodes[:-1])
+    return body.up_to([node for node in body.nodes if node.output.sides][-1].name)
+
+
 def build_on_body(architecture: Architecture, body: Graph, sample: Shape, n_outputs: int) -> Graph:
-    """Another graph's nodes, without its noise, under a new dropout and output layer."""
-    assembly = _Assembly(architecture, sample)
+    """Another graph's nodes, without its noise, under a new head."""
+    kept = nodes_under_head(body, architecture.head)
+    dropout = layers.Dropout(RATE.check("dropout", architecture.dropout))
+    head: list[layers.Layer] = [dropout]
+    if kept and kept[-1].output.sides:
+        head.insert(0, layers.GlobalPool() if architecture.head == "gap" else Flatten())
+    for size in architecture.dense_sizes:
+        head += [layers.Dense(size), layers.Activation(architecture.last_activation), dropout]
+    assembly = _Assembly(replace(architecture, layers=tuple(head)), sample)
     builder, names = assembly.builder, {INPUT: INPUT}
     try:
-        for node in body.nodes[:-1]:
+        for node in kept:
             inputs = [names[name] for name in node.inputs]
             if isinstance(node, nodes.Augmentation):
                 names[node.name] = assembly.add_augmentation(sample)
@@ -63,7 +83,8 @@ def build_on_body(architecture: Architecture, body: Graph, sample: Shape, n_outp
                         f"takes {node.input} values, but samples of shape {sample} give it "
                         f"{builder.nodes[-1].input}. Resize them, with image_size for images."
                     )
-        x = builder.add(nodes.Dropout, names[body.nodes[-1].inputs[0]], rate=architecture.dropout)
+        x = assembly.add_path(head, names[kept[-1].name if kept else INPUT], "head", depth=0)
+        assembly.place = "The output layer"
         builder.add(nodes.Dense, x, name=OUTPUT, units=n_outputs, trains_bias=True)
     except ShapeError as error:
         raise ValueError(f"{assembly.place} {error}") from None

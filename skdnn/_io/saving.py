@@ -6,7 +6,8 @@ A new kind of node needs no new version. Once a version has been released, any o
 is saved does: raise `FORMAT_VERSION`, and add a migration, since every version must go on loading.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -67,13 +68,7 @@ def unpack(state: Mapping[str, Any], kind: Any) -> tuple[dict[str, Any], Fitted 
     """What `pack` was given, for an estimator of this class. No array is left in a file."""
     attributes = _out_of_files(state)
     version = attributes.pop(VERSION_KEY, None)
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise ValueError(
-            f"This model was saved in format version {version} by a newer skdnn; this one reads up "
-            f"to version {FORMAT_VERSION}. Upgrade skdnn to load it."
-        )
-    try:
-        _require(version in range(1, FORMAT_VERSION + 1), "its format version is missing")
+    with loading(version):
         attributes = migrate(attributes, version, kind)
         attributes["layers"] = plain.layers_from_plain(attributes["layers"])
         if "_fitted" not in attributes:
@@ -81,10 +76,23 @@ def unpack(state: Mapping[str, Any], kind: Any) -> tuple[dict[str, Any], Fitted 
             return attributes, None
         fitted = _restore(attributes.pop("_fitted"), kind)
         _check_attributes(attributes, fitted)
+    return attributes, fitted
+
+
+@contextmanager
+def loading(version: Any) -> Iterator[None]:
+    """Refuses a version that it cannot read, and reports whatever the block finds wrong."""
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(
+            f"This model was saved in format version {version} by a newer skdnn; this one reads up "
+            f"to version {FORMAT_VERSION}. Upgrade skdnn to load it."
+        )
+    try:
+        _require(version in range(1, FORMAT_VERSION + 1), "its format version is missing")
+        yield
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"The saved model is truncated or inconsistent: {reason}") from error
-    return attributes, fitted
 
 
 def _with_plain_layers(params: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from skdnn._data.rows import check_lengths
-from skdnn._graph.graph import OUTPUT
+from skdnn._graph.assembly import nodes_under_head
 from skdnn._inputs.maps import MapReader
 from skdnn._inputs.profile import describe_wrong_pixels
 from skdnn._inputs.reader import Lesson, Reader
@@ -42,11 +42,12 @@ class Body:
             raise ValueError(complaint)
         return maps, X
 
-    def copy_weights_to(self, model: Model) -> None:
+    def copy_weights_to(self, model: Model, head: str) -> None:
         """If it has fewer networks than the model, they take turns."""
-        sources = self.model.networks()
+        sources, kept = self.model.networks(), nodes_under_head(self.model.graph, head)
         for number, network in enumerate(model.networks()):
             given = sources[number % len(sources)].arrays_by_node()
-            for name, arrays in network.arrays_by_node().items():
-                for place, array in enumerate(arrays if name != OUTPUT else ()):
-                    array[...] = given[name][place]
+            arrays = network.arrays_by_node()
+            for node in kept:
+                for place, values in enumerate(given[node.name]):
+                    arrays[node.name][place][...] = values

@@ -97,7 +97,7 @@ def _attempt(job: Job, intake: Intake, choice: Choice, seed: int, observer: Obse
         )
     given = job.validation and intake.read_validation(job.validation, fitted)
     split = split._replace(validation=[given]) if given else split
-    settings.check(fitted.model.graph)
+    settings.check(fitted.body_depth)
     fitted.model.graph.end_of_layer(params["transform_layer"], "transform_layer")
     cautions.before_training(job, intake, params)
     try:

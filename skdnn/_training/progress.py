@@ -7,11 +7,15 @@ from contextlib import contextmanager
 Report = Callable[[int, float, float | None], None]  # epochs done, loss, validation score
 
 
+def can_show_bar() -> bool:
+    return getattr(sys.stderr, "isatty", bool)() or "ipykernel" in sys.modules
+
+
 @contextmanager
 def progress_report(verbose: int, n_epochs: int) -> Iterator[Report]:
     if not verbose:
         yield lambda *_: None
-    elif getattr(sys.stderr, "isatty", bool)() or "ipykernel" in sys.modules:
+    elif can_show_bar():
         from tqdm.auto import tqdm  # slow to import, and seldom needed
 
         with tqdm(total=n_epochs, desc="Epoch", unit="epoch") as bar:

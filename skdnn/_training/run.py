@@ -11,7 +11,6 @@ import numpy as np
 from skdnn._data.rows import Data
 from skdnn._data.statistics import sample_of
 from skdnn._engine.team import Team
-from skdnn._graph.nodes import Affine
 from skdnn._plan.model import Model
 from skdnn._plan.prediction import NonFiniteError
 from skdnn._plan.training import Examples, LossMeter, Run, training_runs
@@ -82,7 +81,7 @@ def train(
 
 def _model_to_train(fitted: Fitted, data: Data, settings: Settings, is_stream: bool) -> Model:
     model, graph = fitted.model_for(data.X), fitted.model.graph
-    n_frozen = len(graph.of_kind(Affine)) - 1 if settings.freeze == "all" else int(settings.freeze)
+    n_frozen = fitted.body_depth if settings.freeze == "all" else int(settings.freeze)
     has_unfair_batches = settings.batch_size < stream.FEWEST_ROWS or not settings.shuffle
     fixes_statistics = (fitted.is_pretrained and has_unfair_batches) or (
         is_stream and stream.is_unfair_sample(fitted, data)

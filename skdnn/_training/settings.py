@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 from skdnn._engine import machine
-from skdnn._graph.graph import Graph
-from skdnn._graph.nodes import Affine
 from skdnn._warnings import warn
 
 
@@ -53,11 +51,11 @@ class Settings:
         shares = {"l2": 1.0, "elasticnet": 1 - self.l1_ratio}
         return self.alpha * shares.get(self.penalty or "", 0.0)
 
-    def check(self, graph: Graph) -> None:
+    def check(self, body_depth: int) -> None:
         """Refuse what cannot go together."""
-        if self.freeze != "all" and int(self.freeze) >= (depth := len(graph.of_kind(Affine))):
+        if self.freeze != "all" and int(self.freeze) > body_depth:
             raise ValueError(
-                f"freeze={self.freeze}, but the body has {depth - 1} dense or convolution layers."
+                f"freeze={self.freeze}, but the body has {body_depth} dense or convolution layers."
             )
         if self.learning_rate_init * self.weight_decay >= 1:
             raise ValueError(

@@ -54,7 +54,7 @@ def start(choice: Choice, intake: Intake, body: Body | None, data: Data, seed: i
         arrays[OUTPUT][0][:, is_constant] = 0
         arrays[OUTPUT][1][:] = bias
     if body:
-        body.copy_weights_to(model)
+        body.copy_weights_to(model, architecture.head)
     else:
         silence_unvarying(model, data)
     fitted = Fitted(choice, reader, targets, model, solver, History(), _profile(model, data))
@@ -110,7 +110,6 @@ def _new_model(architecture: Architecture, kind: str | None, intake: Intake, dat
 def _pretrained_model(body: Body, architecture: Architecture, intake: Intake) -> Model:
     sample = Shape.of(intake.reader.sample_shape)
     sample = sample if sample.sides else body.model.graph.input
-    RATE.check("dropout", architecture.dropout)
     graph = build_on_body(architecture, body.model.graph, sample, intake.targets.n_outputs)
     check_total_weights(graph, architecture.n_networks)
     return Model(graph, deepcopy(body.model.scaling), architecture.n_networks)

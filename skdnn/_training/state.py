@@ -8,13 +8,15 @@ import numpy as np
 
 from skdnn._defaults import Choice
 from skdnn._engine.memory import zeros
+from skdnn._graph.architecture import Architecture
+from skdnn._graph.nodes import Affine
 from skdnn._inputs.bounds import Bounds
 from skdnn._inputs.profile import describe_wrong_pixels, warn_if_rescaled
 from skdnn._inputs.reader import Reader
 from skdnn._inputs.samples import Reading
 from skdnn._inputs.signals import Padded
 from skdnn._plan.model import Model
-from skdnn._rules import NONE, integer, real, ruled
+from skdnn._rules import NONE, configure, integer, real, ruled
 from skdnn._targets.base import Targets
 from skdnn._training.history import History
 from skdnn._warnings import warn
@@ -74,6 +76,12 @@ class Fitted:
 
     def clip(self, X: Any) -> Any:
         return self.bounds.clip(X) if self.bounds else X
+
+    @property
+    def body_depth(self) -> int:
+        """How many dense and convolution layers `freeze` can reach: none of a new head's."""
+        new = configure(Architecture, self.params).dense_sizes if self.is_pretrained else ()
+        return len(self.model.graph.of_kind(Affine)) - 1 - len(new)
 
     def model_for(self, X: Any) -> Model:
         """The model as it reads these validated samples."""

@@ -42,9 +42,9 @@ def random_arrays(bottleneck=False):
     return {name: x.astype(np.float32) for name, x in arrays.items()} | counter
 
 
-def write_resnet(folder, arrays=None, architecture="resnet18"):
+def write_resnet(folder, arrays=None, architecture="resnet18", **others):
     config = {"architecture": architecture, "pretrained_cfg": {"mean": MEAN, "std": STD}}
-    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "config.json").write_text(json.dumps(config | others))
     save_file = pytest.importorskip("safetensors.numpy").save_file
     save_file(arrays or random_arrays(), folder / "model.safetensors")
     return folder

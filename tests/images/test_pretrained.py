@@ -1,6 +1,5 @@
 """`pretrained` and `freeze`, offline: on a narrow ResNet in timm's files, and on our own models."""
 
-import json
 import pickle
 import shutil
 import sys
@@ -21,7 +20,7 @@ from tests.export.networks import LABELS, VALUES, mixed_frame, samples, small
 from tests.images import resnet
 from tests.images.resnet import NAME, write_resnet
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.usefixtures("downloads")]
 
 SHORT = {"max_iter": 2, "batch_size": 8, "random_state": 0}
 # The second class is redder.
@@ -33,21 +32,6 @@ PHOTOS[y == 1, ..., 0] += 127
 @pytest.fixture
 def folder(tmp_path):
     return write_resnet(tmp_path)
-
-
-@pytest.fixture(autouse=True)
-def downloads(monkeypatch, tmp_path):
-    """The Hub's client is replaced by one that serves `folder`, and lists what it is asked for."""
-    requests = []
-
-    def download(name, file):
-        requests.append((name, file))
-        if not (tmp_path / file).exists():
-            raise ConnectionError("A long account of retries.\n" * 50)
-        return str(tmp_path / file)
-
-    monkeypatch.setattr(pytest.importorskip("huggingface_hub"), "hf_hub_download", download)
-    return requests
 
 
 def tuned(pretrained, X=PHOTOS, **params):
@@ -215,47 +199,7 @@ def assert_short_error(kind, message, *given, **params):
     assert len(str(caught.value)) < 400 and "\n" not in str(caught.value)
 
 
-def test_a_model_that_cannot_be_fetched():
-    assert_short_error(OSError, f"{NAME} could not be fetched.*or pass a folder", NAME)
-
-
-@pytest.mark.parametrize("share", [0, 0.01, 0.99])
-@pytest.mark.parametrize("file", ["config.json", "model.safetensors"])
-def test_a_file_that_is_cut_short(file, share, folder):
-    content = (folder / file).read_bytes()
-    (folder / file).write_bytes(content[: int(share * len(content))])
-    assert_short_error(ValueError, f"{file} cannot be read.*fetch it again", NAME)
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("layer3.0.bn1.running_var", None),
-        ("layer2.0.conv2.weight", np.zeros((4, 9, 3, 3), np.float32)),
-        ("conv1.weight", np.zeros(3, np.float32)),
-        ("bn1.bias", np.full(3, np.nan, np.float32)),
-    ],
-)
-def test_files_that_hold_something_else(name, value, tmp_path):
-    arrays = {
-        key: x for key, x in (resnet.random_arrays() | {name: value}).items() if x is not None
-    }
-    assert_short_error(ValueError, "does not hold a resnet18", write_resnet(tmp_path, arrays))
-
-
-def test_an_unsupported_architecture(folder, downloads):
-    assert_short_error(ValueError, "'vit_base' is not supported.*resnet50", "timm/vit_base.in1k")
-    assert downloads == []
-    write_resnet(folder, architecture="resnet18d")
-    assert_short_error(ValueError, "'resnet18d' is not supported", folder)
-    (folder / "config.json").write_text(json.dumps({"architectures": ["ResNetModel"]}))
-    assert_short_error(ValueError, "not a timm model's", folder)
-
-
-def test_what_is_no_model(tmp_path, downloads):
-    assert_short_error(ValueError, "lacks config.json", tmp_path)
-    assert_short_error(ValueError, "no folder, and no name of a timm model", "resnet18")
-    assert downloads == []
+def test_what_is_no_body():
     table, images = small(DNNClassifier).fit(samples(3), y), small(CNNClassifier).fit(PHOTOS, y)
     for pretrained in (images, FrozenEstimator(table), FrozenEstimator(Ridge())):
         assert_short_error(ValueError, "must be a FrozenEstimator.* fitted CNN", pretrained)
@@ -269,7 +213,6 @@ def test_what_is_no_model(tmp_path, downloads):
     [
         ({"filters": (8, 16)}, r"filters=\(8, 16\) conflicts with pretrained"),
         ({"activation": "tanh"}, "activation='tanh' conflicts"),
-        ({"head": "fc"}, "head='fc' conflicts"),
         ({"scaling": None}, "scaling=None conflicts"),
         ({"freeze": 15}, "freeze=15, but the body has 14"),
         ({"X": PHOTOS[..., :2]}, "takes images of 3 channel"),

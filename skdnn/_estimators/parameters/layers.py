@@ -159,10 +159,11 @@ class LayerParameters:
         NONE | instance("a name, a folder or a FrozenEstimator", str, PathLike, BaseEstimator),
         """
         str, path, FrozenEstimator or None
-        A trained network whose body and input scaling are kept, under a new output layer. It is a
+        A trained network whose body and input scaling are kept, under a new head. It is a
         :class:`~sklearn.frozen.FrozenEstimator` around a fitted skdnn model or, for a CNN, a timm
         ResNet: its name on the Hugging Face Hub, such as ``"timm/resnet18.a1_in1k"``, or a folder
-        with its files. A setting that conflicts with the body is an error.
+        with its files. `hidden_layer_sizes`, and a CNN's `head`, then describe the new head, which
+        by default is just an output layer. A setting that conflicts with the body is an error.
         """,
     )
     freeze: int | str = parameter(

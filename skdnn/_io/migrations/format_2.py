@@ -15,6 +15,8 @@ _MOVED = ("encoder", "layout", "narrowing", "automatic_layers")
 
 
 def migrate(state: Mapping[str, Any]) -> dict[str, Any]:
+    if state.get("pretrained") is not None or state.get("_fitted", {}).get("is_pretrained"):
+        state = _with_new_head(state)
     if "_fitted" not in state:
         return dict(state)
     old = state["_fitted"]
@@ -22,6 +24,16 @@ def migrate(state: Mapping[str, Any]) -> dict[str, Any]:
     fitted = {name: x for name, x in old.items() if name not in _MOVED} | {"bounds": None}
     fitted |= {"params": params, "reader": _reader(old), "unused": (), "forgone": _forgone(old)}
     return {**state, "_fitted": fitted}
+
+
+def _with_new_head(state: Mapping[str, Any]) -> dict[str, Any]:
+    """These parameters could only repeat the body's values. They now describe what is put on it."""
+    new = {**state, **{name: "auto" for name in ("head", "hidden_layer_sizes") if name in state}}
+    if old := state.get("_fitted"):
+        is_flat = any(node["kind"] == "flatten" for node in old["graph"]["nodes"])
+        head = {"head": "fc" if is_flat else "gap"} if "head" in state else {}
+        new["_fitted"] = old | {"params": old["params"] | head | {"hidden_layer_sizes": ()}}
+    return new
 
 
 def _reader(old: Mapping[str, Any]) -> dict[str, Any]:
