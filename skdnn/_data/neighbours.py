@@ -17,21 +17,21 @@ from skdnn._data.statistics import largest_magnitudes, sample_of
 Unlikeness = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of the targets of pairs of rows
 
 SKETCH_WIDTH = 48
-NOISY = 4  # times as noisy as the median column
+N_SORTERS = 12
 N_PROBES, N_NEIGHBOURS = 128, 512
 RADII = 0.7 * 2 ** (np.arange(-40, 1) / 6)  # in the usual distance between two rows
 WINDOW = 2  # radii, over which the exponent is taken
 LEAST_SHARE = 0.05  # of the rows that have a near copy
 DEEPEST_PAUSE = 0.35  # the exponent in the pause, beside its peak farther out
-MOST_UNLIKENESS = 0.7  # of near copies' targets, beside those of the next nearest rows
+LEAST_GAIN = 0.3  # how much more alike near copies' targets are than the next nearest rows'
 N_TREES, LEAF_ROWS = 3, 256
 
 
 def sketch(X: Any, rows: np.ndarray) -> np.ndarray:
     """Each row as a short float32 vector. Two rows are usually at the distance one.
 
-    A column counts less if it differs even between nearest rows, as one about a visit does among
-    those about the customer.
+    A column counts less if related rows differ in it, as they do in one about a visit among those
+    about the customer.
     """
     width, rng = X.shape[1] if issparse(X) else X[0].size, np.random.default_rng(0)
     mixing = rng.random((width, SKETCH_WIDTH), np.float32) - 0.5 if width > SKETCH_WIDTH else None
@@ -42,27 +42,40 @@ def sketch(X: Any, rows: np.ndarray) -> np.ndarray:
     if issparse(X):
         part = X[rows].multiply(1 / np.maximum(largest_magnitudes(X, rows), 1)).astype(np.float32)
         return _normalised(np.nan_to_num(part.toarray() if mixing is None else project(part)))
-    scale = _scaler(X[sample_of(rows, max(16, min(1024, 2**18 // width)))])
-    points = _normalised(np.concatenate([project(scale(X[x])) for x in chunks_of(rows, X)]))
-    if X.ndim > 2:
-        return points
-    probes = sample_of(np.arange(len(rows)), N_PROBES)
-    own, nearest = scale(X[rows[probes]]), scale(X[rows[_nearest(points, probes, 1)[0][:, 0]]])
-    # Medians, since the nearest row is not always a related one.
-    noise = np.median((own - nearest) ** 2, axis=0) / (own.var(axis=0) + 1e-6)
-    weights = np.minimum(
-        1,
-        NOISY * np.median(noise[noise >= min(1e-12, noise.max())]) / (noise + 1e-12),
-        dtype=np.float32,
-    )
-    if not (weights < 1).any():
-        return points
+    count = max(16, min(4096, 2**18 // width))
+    scale = _scaler(sample := X[np.random.default_rng(0).permutation(sample_of(rows, count))])
+    weights = _tightness(scale(sample)) if X.ndim == 2 else np.float32(1)
     return _normalised(np.concatenate([project(scale(X[x]) * weights) for x in chunks_of(rows, X)]))
 
 
-def link_near_copies(points: np.ndarray, unlike: Unlikeness) -> np.ndarray | None:
-    """(2, links) numbers of the points, which stand for distinct rows."""
-    if not (radius := _find_radius(points, unlike)):
+def _tightness(z: np.ndarray) -> np.ndarray:
+    """For each column, how far related rows agree in it, or ones if none seem to be related.
+
+    Rows that lie next to each other in one column are often related, and those a little apart are
+    not. The first agree better than the second in whatever other columns related rows share.
+    """
+    n_values = np.count_nonzero(np.diff(np.sort(z, axis=0), axis=0), axis=0)
+    sorters, lag = np.argsort(-n_values, kind="stable")[:N_SORTERS], max(2, len(z) // 25)
+    gains = np.zeros((len(sorters), z.shape[1]))
+    for gain, column in zip(gains, sorters, strict=True):
+        ordered = z[np.argsort(z[:, column], kind="stable")]
+        near, apart = (abs(ordered[x:] - ordered[:-x]).mean(axis=0) for x in (1, lag))
+        gain[:] = 1 - near / np.where(apart > 0, apart, np.nan)
+        gain[column] = np.nan
+    counts = np.maximum(np.count_nonzero(gains == gains, axis=0), 1)
+    gains, errors = np.nansum(gains, axis=0) / counts, 1 / np.sqrt(counts * len(z))
+    usual = np.median(gains[gains > 4 * errors]) if np.sum(gains > 4 * errors) > 1 else np.nan
+    return np.nan_to_num(2 * gains / usual - 0.3, nan=1).clip(0, 1).astype(np.float32)
+
+
+def link_near_copies(
+    points: np.ndarray, unlike: Unlikeness, least_gain: float
+) -> np.ndarray | None:
+    """(2, links) numbers of the points, which stand for distinct rows.
+
+    None if memorising a near copy's target would lower the unlikeness by less than `least_gain`.
+    """
+    if not (radius := _find_radius(points, unlike, least_gain)):
         return None
     rng, links = np.random.default_rng(0), []
     for leaf in (x for _ in range(N_TREES) for x in _halve(points, rng)):
@@ -103,10 +116,10 @@ def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return distances
 
 
-def _find_radius(points: np.ndarray, unlike: Unlikeness) -> float | None:
+def _find_radius(points: np.ndarray, unlike: Unlikeness, least_gain: float) -> float | None:
     """Where the growth pauses for some rows that are compared with all, if it does."""
     probes = sample_of(np.arange(len(points)), N_PROBES)
-    neighbours, distances = _nearest(points, probes, N_NEIGHBOURS)
+    neighbours, distances = _nearest(points, probes)
     counts = np.array([np.searchsorted(line, RADII**2, "right") for line in distances])
     logs, shares = np.log1p(counts), (counts > 0).mean(axis=0)
     is_open = counts[:, WINDOW:] < distances.shape[1]  # it has not run out of neighbours
@@ -125,17 +138,16 @@ def _find_radius(points: np.ndarray, unlike: Unlikeness) -> float | None:
     for place in np.argsort(depths, kind="stable")[: np.count_nonzero(depths < DEEPEST_PAUSE)]:
         inside = counts[:, place + 1, None]
         parts = ranks < inside, (inside <= ranks) & (ranks < inside + 8 * (inside > 0))
-        near, next_nearest = (
-            (differences * x).sum(1) @ (1 / np.maximum(x.sum(1), 1)) for x in parts
-        )
-        if near < MOST_UNLIKENESS * next_nearest:
+        near, next_nearest = ((differences * x).sum(1) / np.maximum(x.sum(1), 1) for x in parts)
+        gain = (next_nearest - near).sum()
+        if gain > max(LEAST_GAIN * next_nearest.sum(), least_gain * np.count_nonzero(inside)):
             return float(RADII[place + 1])
     return None
 
 
-def _nearest(points: np.ndarray, probes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(points: np.ndarray, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each probe's neighbours, nearest first, and their squared distances."""
-    count, found = min(count, len(points) - 1), []
+    count, found = min(N_NEIGHBOURS, len(points) - 1), []
     for part in np.array_split(probes, min(len(probes), 1 + len(points) // 2**15)):
         distances = _squared_distances(points[part], points)
         distances[np.arange(len(part)), part] = np.inf

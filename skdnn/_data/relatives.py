@@ -21,6 +21,7 @@ FEWEST_GROUPS, LARGEST_SHARE = 24, 0.2
 FEWEST_IDENTIFIERS = 30
 MOST_CHANCE = 0.01  # the share of equal pairs that independent columns may explain
 MOST_UNLIKENESS = 0.4  # of the targets of one identifier, beside those of the next
+LEAST_MEMORISED = 0.1  # of the unlikeness of two rows at random
 SAMPLE_VALUES = 2**19
 
 
@@ -58,7 +59,8 @@ def _find_links(
         levels = [np.where(key[rows[chosen]] < 0, np.nan, key[rows[chosen]]) for key in keys]
         return np.vstack([np.asarray(X[rows[chosen]], np.float64).T, *levels])
 
-    links = [link_near_copies(points, unlike)]
+    # A regressor can lose only what it memorises. A classifier's log loss has no such bound.
+    links = [link_near_copies(points, unlike, 0 if targets.ndim == 1 else LEAST_MEMORISED)]
     if X.ndim == 2 and not issparse(X):
         links.append(_link_identifiers(columns, len(rows), X.shape[1], unlike))
     # A real-valued target that belongs to the customer names the customer too.
@@ -134,6 +136,7 @@ def _unlikeness(values: np.ndarray, are_classes: bool) -> Unlikeness:
     # By rank, so that a wild target counts no more than another.
     scale = np.sort(values[sample_of(np.arange(len(values)), 1024)])
     ranks = (np.searchsorted(scale, values) + np.searchsorted(scale, values, "right")) / len(scale)
+    ranks /= np.sqrt(2 * ranks.var()) or 1
     return lambda first, second: (ranks[first] - ranks[second]) ** 2
 
 

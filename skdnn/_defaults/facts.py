@@ -28,6 +28,7 @@ class Facts:
     body: Graph | None  # the pretrained network's, in the first call
     is_timm: bool
     # These take some work. `_data/traits.py` and `_data/moves.py` explain the last four.
+    n_independent: Callable[[], float]  # rows, once related ones count as one
     trend_fit: Callable[[], TrendFit]
     evenness: Callable[[], float]
     handedness: Callable[[], float]

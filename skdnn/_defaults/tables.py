@@ -32,12 +32,16 @@ def _dropout(data: Facts) -> float:
     if not data.is_classification:
         return 0.0
     most = 0.5 if data.n_outputs <= 8 else 0.25
-    return most if _is_like_text(data) else round(min(most, max(0.1, 7 / sqrt(data.n_rows))), 2)
+    return (
+        most
+        if _is_like_text(data)
+        else round(min(most, max(0.1, 7 / sqrt(data.n_independent()))), 2)
+    )
 
 
 def _weight_decay(data: Facts) -> float:
     grows = data.is_classification and not (_is_like_text(data) or data.is_stream)
-    return round(min(2.0, max(0.15, 300 / data.n_rows)), 2) if grows else 0.15
+    return round(min(2.0, max(0.15, 300 / data.n_independent())), 2) if grows else 0.15
 
 
 def _max_iter(data: Facts) -> int:
@@ -46,14 +50,14 @@ def _max_iter(data: Facts) -> int:
 
 
 def _embedding(data: Facts) -> str | None:
-    has_few_labels = data.is_classification and data.n_rows < FEWEST_EMBEDDED_LABELS
+    has_few_labels = data.is_classification and data.n_independent() < FEWEST_EMBEDDED_LABELS
     return None if has_few_labels or data.n_columns > MOST_EMBEDDED_COLUMNS else "piecewise"
 
 
 def _linear_trend(data: Facts) -> bool:
     fit = data.trend_fit()
     is_straight = fit.score > LEAST_TREND and 1 - fit.score <= 1.02 * (1 - fit.bent_score)
-    has_rows = data.n_rows >= TREND_ROWS_PER_COLUMN * data.n_columns
+    has_rows = data.n_independent() >= TREND_ROWS_PER_COLUMN * data.n_columns
     return fit.score >= SURE_TREND or (has_rows and (fit.score >= STRONG_TREND or is_straight))
 
 

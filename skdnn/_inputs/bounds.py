@@ -12,6 +12,7 @@ from skdnn._data.statistics import sample_of
 
 GAP = 8  # a wild value lies this many times as far from the median as any tame one
 MOST_WILD = 0.1  # of the values, or of the distinct values
+FEW_VALUES = 4  # and one in a hundred. More distinct ones are the tail of a real quantity.
 MARGIN = 2  # times the tame values' reach, so that a clipped value still stands out
 
 
@@ -74,12 +75,12 @@ def learn_bounds(X: Any, rows: np.ndarray, outputs: np.ndarray | None) -> Bounds
 def _tame_reach(distances: np.ndarray) -> float:
     """The distance beneath the lowest gap that has few values above it, or else infinity."""
     values, counts = np.unique(
-        distances[(distances > 0) & (distances < np.inf)], False, False, True
+        distances[(distances > 0) & (distances < np.inf)], return_counts=True
     )
-    shares = np.maximum(
-        np.cumsum(counts) / counts.sum(), np.arange(1, len(values) + 1) / len(values)
-    )
-    is_gap = (values[1:] > GAP * values[:-1]) & (shares[:-1] >= 1 - MOST_WILD)
+    n_above = np.arange(len(values))[::-1]
+    shares_above = np.minimum(1 - np.cumsum(counts) / counts.sum(), n_above / len(values))
+    are_few = (shares_above <= MOST_WILD) & (n_above <= FEW_VALUES + len(values) / 100)
+    is_gap = (values[1:] > GAP * values[:-1]) & are_few[:-1]
     return float(values[is_gap.argmax()]) if is_gap.any() else np.inf
 
 

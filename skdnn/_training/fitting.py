@@ -136,6 +136,7 @@ def _choose(job: Job, intake: Intake) -> Choice:
         is_pretrained=bool(body or (earlier and earlier.is_pretrained)),
         body=body.model.graph if body else None,
         is_timm=bool(body and not body.source),
+        n_independent=lambda: intake.plan.n_independent,
         trend_fit=lambda: intake.trend_fit,
         evenness=lambda: traits.evenness(data, intake.targets.has_strata and job.is_stream),
         handedness=lambda: of_classes(traits.handedness),

@@ -24,10 +24,8 @@ def plan_folds(job: Job, lesson: Lesson, X: Any, keys: Sequence[np.ndarray]) -> 
     strata = np.unique(strata, return_inverse=True)[1]
     if job.groups is not None:
         groups = _number_groups(job.groups, n_rows, rows)
-    elif cv is None or isinstance(cv, int):
-        groups = _free_lone_groups(find_groups(X, rows, lesson.targets, keys), strata)
     else:
-        groups = np.arange(len(rows))
+        groups = _free_lone_groups(find_groups(X, rows, lesson.targets, keys), strata)
     places = _place_groups(groups, strata, lesson.seed)[groups]
     plan = FoldPlan(rows, groups, strata, places, job.groups is not None)
     if isinstance(cv, int):
@@ -51,6 +49,12 @@ class FoldPlan:
     places: np.ndarray
     is_given: bool
     splits: list[Split] | None = None  # those of `cv`, which stand in for the arcs
+
+    @property
+    def n_independent(self) -> float:
+        """The independent rows that these are worth: fewer if a class is made of few groups."""
+        shares = np.bincount(self.strata) / len(self.rows)
+        return round(1 / float(np.sum(shares**2 / _count_groups(self.groups, self.strata))), 3)
 
     def for_networks(self, n_networks: int, fraction: float) -> list[Split]:
         """Arcs that start at even steps, so they are a partition if `fraction` is 1/n."""
@@ -120,13 +124,17 @@ def _number_groups(groups: Any, n_rows: int, rows: np.ndarray) -> np.ndarray:
     return np.unique(firsts[numbers], return_inverse=True)[1]
 
 
+def _count_groups(groups: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """In each class."""
+    n_classes = strata.max() + 1
+    return np.bincount(np.unique(groups * n_classes + strata) % n_classes)
+
+
 def _free_lone_groups(groups: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """A class that is all one cluster, or two, is not a set of related rows: that is its shape."""
     firsts = np.unique(groups, return_index=True)[1]
     is_pure = np.bincount(groups, strata != strata[firsts][groups]) == 0
-    pairs = np.unique(groups * (strata.max() + 1) + strata, return_index=True)[1]
-    counts = np.bincount(strata[pairs])  # of groups in each class
-    is_free = is_pure[groups] & (counts[strata] < 3)
+    is_free = is_pure[groups] & (_count_groups(groups, strata)[strata] < 3)
     labels = np.where(is_free, np.arange(len(groups)), firsts[groups])
     return np.unique(labels, return_inverse=True)[1]
 
