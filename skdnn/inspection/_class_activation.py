@@ -172,7 +172,8 @@ class ClassActivationDisplay:
         if self.sample.ndim == 3:
             values, extent = _cover(values, extent, self.sample.shape[:2])
         self.im_ = ax.imshow(values, extent=extent, **style | kwargs)
-        ax.set(**limits, title="" if self.target is None else f"Evidence for {self.target}")
+        ax.set(**limits)
+        ax.set_title("" if self.target is None else f"Evidence for {self.target}", parse_math=False)
         if colorbar:
             self.figure_.colorbar(self.im_, ax=ax)
         return self

@@ -13,6 +13,11 @@ def pyplot(display: type) -> Any:
     return pyplot
 
 
+def literally(text: Any) -> str:
+    """Matplotlib would set whatever lies between two dollar signs as a formula."""
+    return str(text).replace("$", r"\$")
+
+
 def one_axes(display: type, ax: Any) -> Any:
     return pyplot(display).subplots(layout="constrained")[1] if ax is None else ax
 

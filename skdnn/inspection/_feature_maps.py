@@ -153,11 +153,11 @@ class FeatureMapDisplay:
             panel.set_axis_off()
         draw_sample(self.axes_[0, 0], self.sample)
         for panel, title in zip(self.axes_[0], ["sample", *chosen], strict=True):
-            panel.set_title(str(title), fontsize="medium")
+            panel.set_title(str(title), fontsize="medium", parse_math=False)
         for panels, (step, maps) in zip(self.axes_[:, 1:], self.maps.items(), strict=True):
             shown = maps[..., :: maps.shape[-1] // n_channels][..., chosen]
             colours = centred_colours(shown)
-            panels[0].set_ylabel(step.replace("_", " "))
+            panels[0].set_ylabel(step.replace("_", " "), parse_math=False)
             for panel, values in zip(panels, np.moveaxis(shown, -1, 0), strict=True):
                 if is_signal:
                     panel.plot(values, **kwargs)

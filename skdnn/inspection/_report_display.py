@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skdnn.inspection._drawing import grid_of_axes
+from skdnn.inspection._drawing import grid_of_axes, literally
 from skdnn.inspection._report import LayerReport, layer_report
 
 _PANELS = {
@@ -116,6 +116,7 @@ class LayerReportDisplay:
         self.axes_ = grid_of_axes(type(self), ax, (1, len(_PANELS)), (2.4, 3.0))[0]
         self.figure_, self.lines_ = self.axes_[0].figure, {}
         layers, name = self.report.layers, name or self.name
+        name = name and literally(name)
         names, places = [layer.name for layer in layers], np.arange(len(layers))
         flagged = {finding.kind: finding.layers for finding in self.report.findings}
         rings = {

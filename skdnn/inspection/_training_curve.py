@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skdnn.inspection._drawing import one_axes
+from skdnn.inspection._drawing import literally, one_axes
 from skdnn.inspection._probe import find_network
 
 
@@ -125,7 +125,7 @@ class TrainingCurveDisplay:
         """
         self.ax_ = ax = one_axes(type(self), ax)
         self.figure_, self.validation_line_ = ax.figure, None
-        name = name or self.name
+        name = literally(name or self.name or "")
         losses = np.asarray(self.loss_curve)
         style = {"label": name or "training", "marker": "o" if len(losses) == 1 else ""} | kwargs
         (self.line_,) = ax.plot(np.arange(1, len(losses) + 1), losses, **style)
@@ -140,7 +140,7 @@ class TrainingCurveDisplay:
             if self.score_name != "loss":
                 twins = twins or [ax.twinx()]
                 score_ax = twins[0]
-                score_ax.set(label=twin_label, ylabel=f"Validation {self.score_name}")
+                score_ax.set(label=twin_label, ylabel=f"Validation {literally(self.score_name)}")
             (self.validation_line_,) = score_ax.plot(
                 np.arange(1, len(scores) + 1),
                 -scores if score_ax is ax else scores,

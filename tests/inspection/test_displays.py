@@ -185,3 +185,21 @@ def test_the_package_imports_without_matplotlib(monkeypatch):
         elif name.startswith("matplotlib"):
             monkeypatch.setitem(sys.modules, name, None)
     assert importlib.import_module("skdnn.inspection").FeatureMapDisplay is not FeatureMapDisplay
+
+
+@pytest.mark.parametrize("text", ["$5-$10", "$5_$^"])
+def test_dollar_signs_make_no_formula(text, monkeypatch):
+    def fail(self, formula, *arguments, **options):
+        assert "5" not in formula or "mathdefault" in formula  # a logarithmic axis has its own
+        return parse(self, formula, *arguments, **options)
+
+    parser = pytest.importorskip("matplotlib.mathtext").MathTextParser
+    parse, labels = parser.parse, np.where(y == y[0], text, "other")
+    monkeypatch.setattr(parser, "parse", fail)
+    fitted = network(CNNClassifier).fit(IMAGES, labels)
+    evidence = ClassActivationDisplay.from_estimator(fitted, IMAGES, target=text)
+    curves = TrainingCurveDisplay(loss_curve=[2, 1], validation_scores=[1, 2], score_name=text)
+    report = LayerReportDisplay.from_estimator(fitted, IMAGES, labels, name=text)
+    for display in (evidence, curves.plot(name=text), report):
+        display.figure_.canvas.draw()
+    assert evidence.ax_.get_title() == f"Evidence for {text}"
