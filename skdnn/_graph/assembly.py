@@ -112,6 +112,11 @@ class _Assembly:
         """Add layers one after another, from the node `x`. Return the last node's name."""
         if depth > limits.MAX_NESTING:
             raise ShapeError(f"is nested too deeply; the limit is {limits.MAX_NESTING} levels.")
+        # One specification may be in a list many times over. An empty branch passes its input on.
+        self.n_seen += max(1, len(path))
+        if self.n_seen > limits.MAX_NODES:
+            self.place = position
+            raise ShapeError(f"is past the limit of {limits.MAX_NODES:,} layers of all kinds.")
         for index, layer in enumerate(path):
             x = self.add_layer(layer, x, path[index + 1 :], f"{position}[{index}]", depth)
         return x
@@ -157,9 +162,6 @@ class _Assembly:
             number = self.builder.counts[nodes.Affine] + (kind in (layers.Dense, layers.Conv))
             word = "convolution" if kind is layers.Conv else kind.__name__.lower()
             self.place = f"Layer {number} ({word})"
-        self.n_seen += 1
-        if self.n_seen > limits.MAX_NODES:  # one specification may be in a list many times over
-            raise ShapeError(f"is past the limit of {limits.MAX_NODES:,} layers of all kinds.")
         try:
             return check_fields(layer, vars(layer))
         except ValueError as error:
