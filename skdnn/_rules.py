@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 LARGEST_SIZE = 2**31 - 1
+MOST_SAMPLE_VALUES = 2**27
 
 Frozen = TypeVar("Frozen")
 

@@ -7,6 +7,11 @@ import numpy as np
 
 from skdnn._data.arrays import open_numbers
 
+LONG_FORMAT = (
+    " If it is in long format, with a row for each time step, give a CNN a list with a frame for "
+    "each signal, such as [frame[channels] for _, frame in X.groupby('id')]."
+)
+
 
 class Batch(NamedTuple):
     """What a user hands over, unchecked."""
@@ -54,9 +59,10 @@ class Data:
 
 def check_lengths(X: Any, y: Any, suffix: str = "") -> None:
     if (n_rows := X.shape[0] if hasattr(X, "shape") else len(X)) != y.shape[0]:
+        may_be_long = len(getattr(X, "shape", ())) == 2 and n_rows >= 2 * y.shape[0] > 0
         raise ValueError(
             f"X{suffix} and y{suffix} have inconsistent numbers of samples: {n_rows} and "
-            f"{y.shape[0]}."
+            f"{y.shape[0]}.{LONG_FORMAT * may_be_long}"
         )
 
 

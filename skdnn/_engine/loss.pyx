@@ -12,7 +12,8 @@ from skdnn._engine.memory import zeros
 cdef class Loss:
     """`targets` and `sample_weights` (or None) have a row for each row of the bound X.
 
-    A softmax's target is its class number; the other kinds have one target for each output.
+    A softmax's target is its class number; the other kinds have one target for each output,
+    which is left out if it is NaN.
     A CSR matrix, with valid indices, stands for ones at its entries and zeros elsewhere.
     """
 

@@ -23,6 +23,7 @@ class Capacity:
         shards: int = 1,
         training: bool = False,
         bfloat16: bool = False,
+        beside: Capacity | None = None,
     ) -> None: ...
 
 class Buffer:

@@ -36,13 +36,19 @@ def offsets(*axes, Py_ssize_t start=0):
 
 
 cdef class Capacity:
-    """The most that a network is ever asked to hold, and what it is for."""
+    """The most that a network is ever asked to hold, and what it is for.
 
-    def __init__(self, instruction_set, *, rows, threads, shards=1, training=False, bfloat16=False):
+    One interrupt stops both its networks and those of the capacity that it is `beside`.
+    """
+
+    def __init__(
+        self, instruction_set, *, rows, threads, shards=1, training=False, bfloat16=False,
+        Capacity beside=None,
+    ):
         self.instruction_set = instruction_set
         self.rows, self.threads, self.shards = rows, threads, shards
         self.training, self.bfloat16 = training, bfloat16
-        self.alarm = Alarm()
+        self.alarm = Alarm() if beside is None else beside.alarm
 
 
 cdef class Buffer:

@@ -12,6 +12,7 @@ cdef class Network:
     cdef Py_ssize_t n_samples  # in the bound X
     cdef bint prepares
     cdef Py_ssize_t[:, ::1] segments  # first layer, end, rows in a block (0: all at once)
+    cdef Py_ssize_t[::1] stages  # the first segment after each barrier, from zero to the end
     cdef float[:, ::1] scratch
 
     cpdef bind(self, X)
@@ -20,6 +21,6 @@ cdef class Network:
     cdef Block block(self, const Chunk* chunk, int thread, int shard, int end) noexcept nogil
     cdef void prepare(self, Team team, int thread) noexcept nogil
     cdef void run(
-        self, Team team, const Chunk* chunk, int thread, int shard, int end, bint forward
+        self, Py_ssize_t stage, const Chunk* chunk, int thread, int shard, int end, bint forward
     ) noexcept nogil
     cdef void run_layers(self, Py_ssize_t segment, const Block* block, bint forward) noexcept nogil

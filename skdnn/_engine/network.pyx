@@ -1,7 +1,8 @@
 """Takes a chunk of rows through the layers.
 
 Layers are grouped into segments. A segment takes a few rows through all its layers while they are
-in cache, and the tensors inside it hold only those rows.
+in cache, and the tensors inside it hold only those rows. Segments are grouped into stages, between
+which the threads must meet. A network that predicts has one stage.
 """
 
 import numpy as np
@@ -21,6 +22,8 @@ cdef class Network:
         self.sources = tuple([layer for layer in layers if isinstance(layer, Source)])
         self.output = layers[len(layers) - 1].output
         self.segments = np.array(segments, dtype=np.intp)
+        barriers = [i for i, x in enumerate(segments) if layers[x[0]].follows_barrier]
+        self.stages = np.array([0, *barriers, len(segments)], dtype=np.intp)
         self.scratch = zeros(capacity.threads, PRODUCT_SCRATCH)
         self.prepares = any([layer.prepares for layer in layers])
         cdef Layer each
@@ -67,19 +70,16 @@ cdef class Network:
         team.meet()
 
     cdef void run(
-        self, Team team, const Chunk* chunk, int thread, int shard, int end, bint forward
+        self, Py_ssize_t stage, const Chunk* chunk, int thread, int shard, int end, bint forward
     ) noexcept nogil:
         """Take the shards from `shard` to `end` forward or backward. There may be none."""
-        cdef Py_ssize_t count = self.segments.shape[0], turn, segment, block_rows, shard_end
-        cdef bint follows_barrier
+        cdef Py_ssize_t first = self.stages[stage], count = self.stages[stage + 1] - first
+        cdef Py_ssize_t turn, segment, block_rows, shard_end
         cdef int current
         cdef Block block
         for turn in range(count):
-            segment = turn if forward else count - 1 - turn
+            segment = first + (turn if forward else count - 1 - turn)
             block_rows = self.segments[segment, 2]
-            follows_barrier = (<Layer>self.layer(self.segments[segment, 0])).follows_barrier
-            if follows_barrier and forward:
-                team.meet()
             block = self.block(chunk, thread, shard, end)
             if block_rows == 0 and block.count > 0:
                 self.run_layers(segment, &block, forward)
@@ -92,8 +92,6 @@ cdef class Network:
                     self.run_layers(segment, &block, forward)
                     block.first += block.count
                     block.opens_pass = block.opens_shard = False
-            if follows_barrier and not forward:
-                team.meet()
 
     cdef void run_layers(self, Py_ssize_t segment, const Block* block, bint forward) noexcept nogil:
         cdef Py_ssize_t first = self.segments[segment, 0], end = self.segments[segment, 1], number

@@ -15,7 +15,7 @@ cdef struct Step:
 cdef class Optimiser:
     cdef Network network
     cdef const Kernels* kernels
-    cdef tuple parameters
+    cdef tuple parameters, owners  # and their layers, for one part's network after another
     cdef Py_ssize_t[:, ::1] table  # for each parameter: layer, rows in a granule, first granule
     cdef float[:, ::1] tiles  # for each thread
     cdef readonly object gradient
@@ -30,7 +30,9 @@ cdef class Optimiser:
     cdef tuple whiteners  # for each parameter, or None
 
     cdef Update rule_at(self, int64_t step, double rate) noexcept nogil
-    cdef void step(self, const Block* block, Team team, const Step* step) noexcept nogil
+    cdef void step(
+        self, Py_ssize_t part, const Block* block, Team team, const Step* step
+    ) noexcept nogil
     cdef void update_tile(
         self, Py_ssize_t index, Parameter parameter, Py_ssize_t first, Py_ssize_t count,
         const float* gradients, Update rule, const Step* step,

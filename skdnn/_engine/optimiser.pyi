@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Final
 
 import numpy as np
@@ -7,7 +8,7 @@ from skdnn._engine.network import Network
 
 class Optimiser:
     gradient: Final[np.ndarray]
-    def __init__(self, network: Network, size: int) -> None: ...
+    def __init__(self, networks: Sequence[Network], size: int) -> None: ...
     def configure(
         self,
         solver: SolverKind,

@@ -30,24 +30,31 @@ cdef inline Py_ssize_t rows_in_tile(Py_ssize_t stride, Py_ssize_t granule) noexc
 cdef class Optimiser:
     """Until `configure` gives it a rule, it only sums each batch's gradient into `gradient`.
 
-    That buffer is laid out like the parameters', of `size` floats.
+    That buffer is laid out like the parameters', of `size` floats. There is a network for each of
+    the trainer's parts, and they have the same weights.
     """
 
-    def __init__(self, Network network, Py_ssize_t size):
+    def __init__(self, networks, Py_ssize_t size):
+        cdef Network network = networks[0]
         self.network = network
         self.kernels = network.capacity.instruction_set.kernels
-        parameters, table, granules, largest_tile = [], [], 0, 0
+        table, granules, largest_tile = [], 0, 0
         for layer in network.layers:
             for parameter in layer.parameters:
                 if parameter.rate_factor == 0:
                     continue
                 granule = GRANULE_ROWS * max(1, GRANULE_FLOATS // (GRANULE_ROWS * parameter.stride))
-                parameters.append(parameter)
                 table.append((layer.number, granule, granules))
                 granules += (parameter.rows + granule - 1) // granule
                 rows = min(parameter.rows, rows_in_tile(parameter.stride, granule))
                 largest_tile = max(largest_tile, rows * parameter.stride)
-        self.parameters, self.table = tuple(parameters), np.array(table, dtype=np.intp)
+        self.table = np.array(table, dtype=np.intp)
+        layers = [layer for each in networks for layer in each.layers]
+        self.parameters = tuple([x for layer in layers for x in layer.parameters if x.rate_factor])
+        self.owners = tuple([layer for layer in layers for x in layer.parameters if x.rate_factor])
+        places = [(x.offset, x.rows, x.stride) for x in self.parameters]
+        if places != places[:len(table)] * len(networks):
+            raise ValueError("The networks do not have the same parameters.")
         self.tiles = zeros(network.capacity.threads, largest_tile)
         self.summed = self.gradient = zeros(1, size)[0]
         self.penalties = np.zeros(granules)
@@ -66,7 +73,7 @@ cdef class Optimiser:
         self.whiteners = tuple([
             Whitener(parameter, self.network.capacity) if self.whitens and parameter.whitened
             else None
-            for parameter in self.parameters
+            for parameter in self.parameters[:self.table.shape[0]]
         ])
         self.rule = Update(
             solver=solver, rate=0, momentum=momentum, beta_1=beta_1, beta_2=beta_2,
@@ -89,7 +96,9 @@ cdef class Optimiser:
             rule.rate *= sqrt(1 - pow(rule.beta_2, step + 1)) / (1 - pow(rule.beta_1, step + 1))
         return rule
 
-    cdef void step(self, const Block* block, Team team, const Step* step) noexcept nogil:
+    cdef void step(
+        self, Py_ssize_t part, const Block* block, Team team, const Step* step
+    ) noexcept nogil:
         """Do one thread's share for the chunk, which is the block. The batch's last one updates."""
         cdef bint is_first = block.chunk.position == 0
         cdef bint updates = self.updates and block.chunk.position + block.count == step.batch_rows
@@ -98,9 +107,11 @@ cdef class Optimiser:
         cdef int n_threads = team.active
         cdef float* summed
         cdef PyObject* parameter
+        cdef PyObject* owner
         cdef Py_ssize_t index, rows, stride, granule, granules, turn, first, end, count
         for index in range(self.table.shape[0]):
-            parameter = tuple_item(<PyObject*>self.parameters, index)
+            parameter = tuple_item(<PyObject*>self.parameters, part * self.table.shape[0] + index)
+            owner = tuple_item(<PyObject*>self.owners, part * self.table.shape[0] + index)
             rows, stride = (<Parameter>parameter).rows, (<Parameter>parameter).stride
             granule = self.table[index, 1]
             granules = (rows + granule - 1) // granule
@@ -109,9 +120,7 @@ cdef class Optimiser:
             end = min(rows, granules * (turn + 1) // n_threads * granule)
             while first < end and not self.network.capacity.alarm.rings():
                 count = min(end - first, rows_in_tile(stride, granule))
-                (<Layer>self.network.layer(self.table[index, 0])).gradient(
-                    block, <Parameter>parameter, first, count, tile
-                )
+                (<Layer>owner).gradient(block, <Parameter>parameter, first, count, tile)
                 summed = &self.summed[(<Parameter>parameter).offset + first * stride]
                 if not is_first:
                     self.kernels.add_scaled(tile, summed, 1, count * stride)

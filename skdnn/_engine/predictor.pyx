@@ -138,7 +138,7 @@ cdef class Predictor:
                 self.slots[chunk.first + row] = (
                     start + row if self.loss is None else self.samples[start + row]
                 )
-            self.network.run(self.team, &chunk, thread, 0, 1, True)
+            self.network.run(0, &chunk, thread, 0, 1, True)
             block = self.network.block(&chunk, thread, 0, 1)
             if self.loss is None:
                 self.write_block(&block, self.network.output, start)

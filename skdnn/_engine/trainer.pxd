@@ -1,6 +1,6 @@
+from cpython.ref cimport PyObject
 from libc.stdint cimport int64_t, uint64_t
 
-from skdnn._engine.loss cimport Loss
 from skdnn._engine.memory cimport Chunk
 from skdnn._engine.network cimport Network
 from skdnn._engine.optimiser cimport Optimiser, Step
@@ -10,8 +10,11 @@ cdef double SECONDS_WITHOUT_GIL
 
 
 cdef class Trainer:
-    cdef Network network
-    cdef Loss loss
+    cdef Network network  # the first part's
+    cdef tuple losses
+    cdef Py_ssize_t n_parts, chunk_rows
+    cdef Py_ssize_t[::1] first_samples, first_rows  # of each part, and where the last one ends
+    cdef int64_t[:, ::1] dealt  # for each thread, a chunk's samples by their parts
     cdef Optimiser optimiser
     cdef Team team
     cdef const int64_t[::1] samples
@@ -32,5 +35,14 @@ cdef class Trainer:
     cdef bint has_rows_left(self) noexcept nogil
     cdef void shuffle(self, uint64_t key) noexcept
     cdef void train(self, int thread) noexcept nogil
-    cdef void train_chunk(self, const Chunk* chunk, int thread, const Step* step) noexcept nogil
-    cdef void take_stock(self, const Chunk* chunk) noexcept nogil
+    cdef PyObject* loss(self, Py_ssize_t part) noexcept nogil
+    cdef Py_ssize_t deal(
+        self, const int64_t* samples, Py_ssize_t count, int thread, Chunk* chunks
+    ) noexcept nogil
+    cdef void train_chunks(
+        self, const Chunk* chunks, Py_ssize_t count, int thread, const Step* step
+    ) noexcept nogil
+    cdef void run_stage(
+        self, const Chunk* chunks, Py_ssize_t stage, int thread, const Step* step, bint forward
+    ) noexcept nogil
+    cdef void take_stock(self, const Chunk* chunks, Py_ssize_t count) noexcept nogil

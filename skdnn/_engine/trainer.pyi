@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Final
 
 import numpy as np
@@ -12,7 +13,7 @@ class Trainer:
     plain_loss: Final[float]
     def __init__(
         self,
-        loss: Loss,
+        losses: Sequence[Loss],
         optimiser: Optimiser,
         team: Team,
         samples: np.ndarray,

@@ -26,7 +26,7 @@ from skdnn._estimators.structure import check_structure
 from skdnn._graph.graph import OUTPUT
 from skdnn._graph.summary import summarise
 from skdnn._inputs.columns.tables import labels_of
-from skdnn._inputs.containers import refuse_lazy_frame
+from skdnn._inputs.containers import refuse_unreadable
 from skdnn._inputs.samples import NaNError, Reading
 from skdnn._io import saving
 from skdnn._plan.prediction import NonFiniteError, predict
@@ -108,7 +108,7 @@ class BaseNetwork(
             For a DNN, a table: an array, a sparse matrix, or a DataFrame that may hold text,
             categories, dates and gaps. For a CNN, signals or images.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
-            Targets.
+            Targets. Among several for each row, NaN is one that is not known, and is left out.
         sample_weight : array-like of shape (n_samples,), default=None
             How much each row counts. Only the ratios matter.
         groups : array-like of shape (n_samples,), default=None
@@ -150,7 +150,7 @@ class BaseNetwork(
     @property
     def _n_features_out(self) -> int:
         fitted = self._published.fitted
-        return fitted.model.count_outputs(self._transformed_node(fitted))
+        return fitted.widest_model.count_outputs(self._transformed_node(fitted))
 
     def _transformed_node(self, fitted: Fitted) -> str:
         return fitted.model.graph.end_of_layer(self.transform_layer, "transform_layer")
@@ -248,7 +248,7 @@ class BaseNetwork(
         return {k: v for k, v in vars(self).items() if k in COLUMN_NAMES}
 
     def _check_feature_names(self, X: Any, *, reset: bool = False, name: str = "X") -> None:
-        refuse_lazy_frame(X, name)
+        refuse_unreadable(X, name, self._takes_maps)
         names = self.__dict__.get("feature_names_in_")
         if not reset and names is not None and labels_of(X) == names.tolist():
             return  # scikit-learn's check takes longer than a row's prediction
@@ -288,14 +288,13 @@ class BaseNetwork(
         fitted = self._current()
         is_clean = fitted.reader.needs_no_check(X) and "feature_names_in_" not in self.__dict__
         X = fitted.reader.arrange(X) if is_clean else self._read(X, fitted)
-        if X.shape[0] > 1 or fitted.is_pretrained:
-            fitted.check_scale(X)
+        fitted.check_scale(X)
         if self.n_threads is not None:
             THREADS.check("n_threads", self.n_threads)
         dtype = np.float32 if X.dtype.char == "f" else np.float64
         try:
             return predict(
-                fitted.model_for(X),
+                fitted.widest_model if fitted.model.graph.shapes[target].sides else fitted.model,
                 fitted.clip(X),
                 dtype,
                 self.n_threads,

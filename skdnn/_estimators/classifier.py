@@ -11,13 +11,15 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from skdnn._data.arrays import open_row_values
-from skdnn._data.rows import Batch
+from skdnn._data.arrays import has_several_columns, open_row_values
+from skdnn._data.rows import Batch, check_weights
 from skdnn._engine.predictor import Link
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
 from skdnn._estimators.parameters import parameter
 from skdnn._rules import AUTO, BOOLEAN, RATE, instance, one_of
 from skdnn._targets.classes import Classes
+from skdnn._targets.gaps import has_gaps, score_known_labels
+from skdnn._targets.labels import check_labels
 
 
 @dataclass(repr=False, eq=False)
@@ -154,14 +156,14 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         return logits[:, 0] if self.n_outputs_ == 1 else logits
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Compute the accuracy. A multilabel row counts only if all its labels are right.
+        """Compute the accuracy. A multilabel row counts only if all its known labels are right.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, ...)
             Samples shaped like those in `fit`.
         y : array-like of shape (n_samples,) or (n_samples, n_labels)
-            Their labels.
+            Their labels. Among several for each row, NaN is one that is not known.
         sample_weight : array-like of shape (n_samples,), default=None
             How much each row counts.
 
@@ -170,7 +172,11 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         score : float
             The share of the rows that are predicted rightly.
         """
-        return super().score(X, y if issparse(y) else open_row_values(y, "y"), sample_weight)
+        labels: Any = y if issparse(y) else open_row_values(y, "y", may_have_gaps=True)
+        if not (has_gaps(labels) and has_several_columns(labels)):
+            return super().score(X, labels, sample_weight)
+        weights = check_weights(sample_weight, len(labels), "sample_weight")
+        return score_known_labels(check_labels(labels, "y"), self.predict(X), weights)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

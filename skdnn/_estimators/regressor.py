@@ -8,15 +8,17 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.metrics import d2_pinball_score
+from sklearn.metrics import d2_pinball_score, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from skdnn._data.rows import Batch
+from skdnn._data.arrays import open_numbers
+from skdnn._data.rows import Batch, check_weights
 from skdnn._estimators.base import BaseNetwork, Self, supports_partial_fit
 from skdnn._estimators.parameters import parameter
 from skdnn._plan.prediction import NonFiniteError
 from skdnn._rules import Rule, one_of, real, sequence
+from skdnn._targets.gaps import has_gaps, score_each_column
 from skdnn._targets.trend import Trend
 from skdnn._targets.values import Values
 
@@ -112,7 +114,7 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
         X : array-like of shape (n_samples, ...)
             Samples shaped like those in `fit`.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
-            Their targets.
+            Their targets. Among several for each row, NaN is left out of its column's score.
         sample_weight : array-like of shape (n_samples,), default=None
             How much each row counts.
 
@@ -121,7 +123,11 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
         score : float
             One is perfect, and zero is that of the best constant.
         """
-        if (levels := self._current().targets.goal.levels) is None:
+        levels, y = self._current().targets.goal.levels, open_numbers(y, "y", may_have_gaps=True)
+        if has_gaps(y):
+            weights = check_weights(sample_weight, len(y), "sample_weight")
+            return score_each_column(r2_score, y, self.predict(X), weights)
+        if levels is None:
             return super().score(X, y, sample_weight)
         return fmean(
             d2_pinball_score(y, predicted, sample_weight=sample_weight, alpha=level)

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.metrics import check_scoring
 
 from skdnn._data.rows import Data
+from skdnn._targets.gaps import has_gaps
 from skdnn._warnings import warn
 
 
@@ -27,7 +28,12 @@ class ScorerScore:
             self.estimator = self.stand_in()
         try:
             score = self._ask_scorer()
-        except ValueError:
+        except ValueError as error:
+            if hint := self._likely_cause():
+                raise ValueError(
+                    f"scoring={self.scoring!r} failed, and {hint} Use scoring='loss', or a scorer "
+                    f"that allows for that. It said: {error}"
+                ) from error
             if not self._add_absent_classes():
                 raise
             score = self._ask_scorer()
@@ -39,6 +45,11 @@ class ScorerScore:
                 f"validation_fraction or X_val, or use scoring='loss'."
             )
         return float(score)
+
+    def _likely_cause(self) -> str | None:
+        if levels := self.estimator._published.fitted.targets.goal.levels:
+            return f"each prediction has {len(levels)} quantiles, where y has one value."
+        return "y has NaN for targets that are not known." if has_gaps(self.y) else None
 
     def _add_absent_classes(self) -> bool:
         """Some metrics want every class in y, so a rare one gets a row of no weight."""

@@ -300,6 +300,7 @@ class Augmentation(Front):
     max_zoom: float = ruled(RATE, 0.0)
     size: Pair | None = ruled(NONE | _PAIR, None)
     averages_flips: bool = ruled(BOOLEAN, False)  # a prediction is the mean with the mirror image's
+    smooths: bool = ruled(BOOLEAN, True)  # where it shrinks; in format 2 it skipped pixels
 
     @property
     def output(self) -> Shape:

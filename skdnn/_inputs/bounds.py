@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 
 from skdnn._data.arrays import chunks_of, copy_checked
 from skdnn._data.statistics import sample_of
+from skdnn._inputs.signals import Padded
 
 GAP = 8  # a wild value lies this many times as far from the median as any tame one
 MOST_WILD = 0.1  # of the values, or of the distinct values
@@ -26,6 +27,8 @@ class Bounds:
 
     def clip(self, X: Any) -> Any:
         """X itself, unless a value is out of bounds. Infinity is left for the checks to name."""
+        if isinstance(X, Padded):
+            return X.changed_by(self.clip)
         if issparse(X):
             places = np.searchsorted(self.columns, X.indices).clip(max=len(self.columns) - 1)
             is_bound = self.columns[places] == X.indices

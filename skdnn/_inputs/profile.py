@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skdnn._data.statistics import largest_magnitudes, sample_of
+from skdnn._data.statistics import sample_of
 from skdnn._warnings import warn
 
 N_LEVELS = 17  # the least, the greatest, and every sixteenth between them
@@ -56,19 +56,6 @@ def warn_if_rescaled(X: Any, profile: np.ndarray, name: str, is_validation: bool
             f"training it ran from {then[0, place]:.3g} to {then[-1, place]:.3g}. Prepare both in "
             f"the same way: the network does its own scaling."
         )
-
-
-def describe_wrong_pixels(X: Any, rows: np.ndarray, unit: float, name: str = "X") -> str | None:
-    """What is wrong, if a network that divides integers by `unit` would misread these images."""
-    if unit == 1 or X.dtype == np.uint8:
-        return None
-    largest = largest_magnitudes(X, sample_of(rows, 16)).max()
-    if not (unit if X.dtype.kind in "iu" else 1.5) < largest < np.inf:
-        return None
-    return (
-        f"The pretrained network takes integer pixels from 0 to 255, or floats from 0 to 1, but "
-        f"{name} holds {X.dtype} of up to {largest:g}. Rescale it."
-    )
 
 
 class _Sketch:

@@ -61,6 +61,9 @@ class Reader(ABC):
         """One that lets through what this network can take."""
         return self
 
+    def check_scale(self, X: Any, name: str) -> None:  # noqa: B027
+        """Refuse arranged samples that are surely in another unit than training's."""
+
     def needs_no_check(self, X: Any) -> bool:
         """One row's prediction takes less time than validation does."""
         is_array = type(X) is np.ndarray and X.dtype.char in "fdB"

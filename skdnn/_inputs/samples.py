@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite, check_array
 
 from skdnn._data.arrays import chunks_of
+from skdnn._data.rows import LONG_FORMAT
 from skdnn._inputs.columns import Encoder
 from skdnn._inputs.containers import open_samples
 from skdnn._inputs.signals import Padded
@@ -96,7 +97,8 @@ def check_finite(
             first, *place = np.argwhere(np.isnan(values))[0].tolist()
             column = X.indices[chunk[first]] if checks_sparse else place[0]
             raise NaNError(name, int(column) if X.ndim == 2 else None, int(chunk[first]))
-        assert_all_finite(values, allow_nan=True, input_name=name)
+        with np.errstate(invalid="ignore"):  # its first test is a sum, which may overflow
+            assert_all_finite(values, allow_nan=True, input_name=name)
 
 
 class NaNError(ValueError):
@@ -119,8 +121,8 @@ class NaNError(ValueError):
 
 def too_large(name: str = "X") -> ValueError:
     return ValueError(
-        f"{name} contains values too large for float32 arithmetic. Rescale it, or fit with "
-        f"scaling='robust'."
+        f"{name} contains values too large for float32 arithmetic. Rescale it or, if only a few "
+        f"are, fit with scaling='robust'."
     )
 
 
@@ -134,9 +136,12 @@ def check_shape(
             f"{name} has {shape[0]} features, but {owner} is expecting {given_shape[0]} features "
             f"as input."
         )
+    is_single = given_shape and shape == given_shape[1:]
+    advice = f" Put a single sample in a list, as [{name}]." if is_single else ""
+    may_be_long = given_shape and (len(shape), len(given_shape)) == (1, 2)
     raise ValueError(
         f"{name} has samples of shape {shape}, but {owner} was fitted on samples of shape "
-        f"{given_shape}."
+        f"{given_shape}.{advice}{LONG_FORMAT if may_be_long else ''}"
     )
 
 

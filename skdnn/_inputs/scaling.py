@@ -102,7 +102,8 @@ def learn_scaling(
     if is_one_hot is not None and kind is not None:
         # Scaled like a number, a rare level would be a far outlier.
         center, scale = np.where(is_one_hot, 0, center), np.where(is_one_hot, ONE_HOT_SCALE, scale)
-    if not (np.isfinite(center).all() and np.isfinite(scale).all()):
+    # The engine multiplies by the scale's inverse, which it would round to zero.
+    if not (np.isfinite(center).all() and (scale < 1 / np.finfo(np.float64).tiny).all()):
         check_finite(X, imputes)
         raise too_large()
     return Scaling(

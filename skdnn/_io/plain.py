@@ -6,7 +6,7 @@ from typing import Any
 
 from skdnn import layers
 from skdnn._graph.graph import OUTPUT, Graph, GraphBuilder
-from skdnn._graph.nodes import KINDS, Dense, ShapeError
+from skdnn._graph.nodes import KINDS, Dense, PiecewiseEmbedding, ShapeError
 from skdnn._graph.shapes import Shape
 from skdnn._rules import SIZE, check_fields, sequence
 
@@ -18,7 +18,12 @@ def graph_to_plain(graph: Graph) -> dict[str, Any]:
         {"kind": node.kind()} | {x.name: getattr(node, x.name) for x in fields(node) if x.metadata}
         for node in graph.nodes
     ]
-    return {"input": graph.input.lengths, "nodes": nodes}
+    return {"input": graph.input.lengths, "nodes": nodes, "n_edges": _count_edges(graph)}
+
+
+def _count_edges(graph: Graph) -> int:
+    """No array's shape shows how many a column has, so a file says it twice."""
+    return sum(len(edges) for node in graph.of_kind(PiecewiseEmbedding) for edges in node.edges)
 
 
 def graph_from_plain(saved: Mapping[str, Any]) -> Graph:
@@ -34,6 +39,8 @@ def graph_from_plain(saved: Mapping[str, Any]) -> Graph:
     graph = builder.graph()
     if not (isinstance(graph.nodes[-1], Dense) and graph.up_to(OUTPUT) == list(graph.nodes)):
         raise ValueError("its nodes do not all lead to an output layer")
+    if saved["n_edges"] != _count_edges(graph):
+        raise ValueError("the edges of its embedding have been cut short")
     return graph
 
 

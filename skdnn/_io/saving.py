@@ -144,6 +144,9 @@ def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
         "its trend does not match its input",
     )
     history = History.from_attributes(saved["history"]).copy()
+    check_fields(History, vars(history))
+    losses = solver.first_loss, solver.settled_loss, solver.recent_loss
+    _require(losses[1:] == (None, None) or None not in losses, "its solver lacks a recorded loss")
     if (profile := saved["profile"]) is not None:
         copy_checked(profile := np.empty((N_LEVELS, channels)), saved["profile"], "its profile")
     is_pretrained = bool(saved["is_pretrained"])

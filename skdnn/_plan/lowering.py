@@ -31,7 +31,7 @@ from skdnn._graph.graph import INPUT, OUTPUT
 from skdnn._graph.shapes import Shape
 from skdnn._plan.algorithms import choose_winograd
 from skdnn._plan.fusion import Fusion
-from skdnn._plan.masking import Mask
+from skdnn._plan.masking import Mask, find_ends
 from skdnn._plan.model import Model, Slot
 from skdnn._plan.rewriting import Border, Fork, Mean, Mirror, in_network
 
@@ -71,6 +71,7 @@ class Lowering:
         if model.reads_padded:
             self.lengths = masking.Lengths(tensors[INPUT])
             self.layers.append(self.lengths)
+            self.ends = find_ends(fusion.nodes, tensors[INPUT].width)
         for node in fusion.nodes:
             self.layers += self.lower(node, [tensors[name] for name in node.inputs])
             tensors[node.name] = self.layers[-1].output
@@ -115,7 +116,7 @@ class Lowering:
                 arrays = scales, offsets, means, variances
                 norm = batch_norm.BatchNorm(x, y, *arrays, node.epsilon, rectifies)
                 uses_batch = self.training and node.name not in self.fixed_statistics
-                return [batch_norm.BatchStatistics(norm), norm] if uses_batch else [norm]
+                return [self.statistics(node, norm), norm] if uses_batch else [norm]
             case nodes.Dropout(rate=rate):
                 return [elementwise.Dropout(x, rate)]
             case nodes.Flatten():
@@ -164,6 +165,11 @@ class Lowering:
             self.model.reads_padded,
         )
 
+    def statistics(self, node: nodes.BatchNorm, norm: batch_norm.BatchNorm) -> base.Layer:
+        if self.lengths and self.model.usual_length and node.input.sides:
+            return batch_norm.BatchStatistics(norm, self.lengths, self.ends[node.inputs[0]])
+        return batch_norm.BatchStatistics(norm)
+
     def resampler(self, node: nodes.Augmentation, x: Tensor) -> base.Layer:
         return resampler.Resampler(
             x,
@@ -173,6 +179,8 @@ class Lowering:
             mirror_chance=1 if isinstance(node, Mirror) else node.flips / 2,
             max_degrees=node.max_degrees,
             max_zoom=node.max_zoom,
+            usual_length=self.model.usual_length,
+            smooths=node.smooths,
         )
 
     def unpadded_tensor(self, shape: Shape) -> Tensor:

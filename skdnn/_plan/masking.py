@@ -7,7 +7,7 @@ import numpy as np
 
 from skdnn._graph.graph import INPUT
 from skdnn._graph.nodes import GlobalPooling, Node, Sliding
-from skdnn._plan.rewriting import LOWEST_FLOAT, is_max_pooling
+from skdnn._plan.rewriting import LOWEST_FLOAT, Border, is_max_pooling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,8 @@ def find_ends(nodes: Iterable[Node], length: int) -> dict[str, np.ndarray]:
         end = ends[node.inputs[0]]
         if isinstance(node, Sliding):
             end = (end + sum(node.padding[1]) - node.reach[1] - 1) // node.strides[1] + 1
+        elif isinstance(node, Border):
+            end = end + sum(node.margins[1])
         ends[node.name] = np.maximum(end, 1)
     return ends
 
@@ -45,9 +47,8 @@ def add_masks(nodes: list[Node], length: int) -> list[Node]:
             keeps_mean=isinstance(node, GlobalPooling) and not is_max_pooling(node),
         )
         result += [mask, replace(node, inputs=(mask.name,))]
-        if isinstance(node, Sliding) and is_max_pooling(
-            node
-        ):  # the lowest float must go no farther
+        # The lowest float must go no farther.
+        if isinstance(node, Sliding) and is_max_pooling(node):
             raw = result[-1] = replace(result[-1], name=f"{node.name}/raw")
             shapes, after = (node.output,), ends[node.name]
             result.append(Mask(name=node.name, inputs=(raw.name,), input_shapes=shapes, ends=after))

@@ -46,6 +46,9 @@ class Model:
         self.instruction_set = machine.active
         self.fixed_statistics: frozenset[str] = frozenset()  # nodes that ignore a batch's own
         self.reads_padded = False  # whether X is signals that end in NaN
+        # Shifts are for this length, and padding is in no statistic. With None, as in format 2,
+        # training pads all the signals to one length and treats them alike.
+        self.usual_length: int | None = None
         self._set_graph(graph)
         self.slots: dict[str, list[Slot]] = {}
         self.network_size = 0
@@ -159,6 +162,11 @@ class Model:
         twin = self._with_buffer(self.buffer)
         twin._set_graph(self.graph.for_input(self.graph.input.with_plane(1, length)))
         twin.reads_padded = True
+        return twin
+
+    def with_usual_length(self, length: int | None) -> "Model":
+        twin = self._with_buffer(self.buffer)
+        twin.usual_length = length
         return twin
 
     def with_frozen(self, nodes: frozenset[str], fixes_all_statistics: bool) -> "Model":

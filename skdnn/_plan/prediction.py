@@ -10,6 +10,8 @@ from skdnn._engine.memory import Capacity
 from skdnn._engine.predictor import Link, Predictor
 from skdnn._engine.team import Team
 from skdnn._graph.graph import OUTPUT
+from skdnn._inputs.signals import Padded
+from skdnn._plan.lengths import as_one_part, split_by_length
 from skdnn._plan.model import Model
 from skdnn._plan.network import build_network
 from skdnn._plan.threads import team_for
@@ -51,9 +53,17 @@ def predict(
 ) -> np.ndarray:
     """The output of the node named `target` for each row, flattened.
 
-    X is what the engine's reader takes, or a canonical CSR matrix. `finish` maps each slab of
-    outputs, and its rows of X, to its rows of the result.
+    X is what the engine's reader takes, `Padded` or a canonical CSR matrix. `finish` maps each slab
+    of outputs, and its rows of X, to its rows of the result.
     """
+    if isinstance(X, Padded):
+        is_map = bool(model.graph.shapes[target].sides)
+        parts = [as_one_part(model, X)] if is_map else split_by_length(model, X)
+        results = [
+            predict(x.model, x.X, dtype, n_threads, link=link, target=target, finish=finish)
+            for x in parts
+        ]
+        return np.concatenate(results)[np.concatenate([x.rows for x in parts]).argsort()]
     n_rows, is_sparse = X.shape[0], not isinstance(X, np.ndarray)
     work = n_rows * model.n_networks * model.n_views * model.multiply_adds
     useful_threads = min(n_rows, work // MULTIPLY_ADDS_PER_THREAD)

@@ -8,16 +8,20 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from skdnn._engine.layers.batch_norm import share_statistics
 from skdnn._engine.loss import Loss
 from skdnn._engine.memory import Capacity
 from skdnn._engine.network import Network
 from skdnn._engine.optimiser import Optimiser
+from skdnn._engine.predictor import Predictor
 from skdnn._engine.team import Team
 from skdnn._engine.trainer import Trainer
 from skdnn._graph.nodes import Convolution
+from skdnn._inputs.signals import Padded
+from skdnn._plan.lengths import as_one_part, split_by_length
 from skdnn._plan.model import Model
 from skdnn._plan.network import build_network
-from skdnn._plan.prediction import build_predictor
+from skdnn._plan.prediction import SLAB_VALUES, build_predictor
 from skdnn._plan.threads import team_for, usable_threads
 from skdnn._targets.base import Objective
 
@@ -40,10 +44,16 @@ _ONE = np.ones(1)
 class Examples:
     """Some rows of X, with a target and a weight for every row of X."""
 
-    X: Any  # what the engine's reader takes, or a canonical CSR matrix
+    X: Any  # what the engine's reader takes, `Padded` or a canonical CSR matrix
     targets: Any  # float32 (n, n_outputs), a softmax's (n, 1) class numbers, or CSR labels
     weights: np.ndarray | None  # float32, about one on average over `rows`
     rows: np.ndarray  # int64
+
+    def only(self, rows: np.ndarray, X: Any = None) -> "Examples":
+        """These rows and no others. `X` may hold them in another form."""
+        X, weights = self.X[rows] if X is None else X, self.weights
+        weights = None if weights is None else weights[rows]
+        return Examples(X, self.targets[rows], weights, np.arange(len(rows), dtype=np.int64))
 
 
 @dataclass(frozen=True)
@@ -65,13 +75,34 @@ class LossMeter:
     """Measures a model's present loss on some rows, as it predicts."""
 
     def __init__(self, model: Model, examples: Examples, objective: Objective, team: Team) -> None:
-        self.team, self.rows = team, examples.rows
+        self.team, self.objective, self.n_rows = team, objective, len(examples.rows)
+        parts = [(model, examples)]
+        if isinstance(examples.X, Padded):
+            chosen = examples.only(examples.rows)
+            parts = [(x.model, chosen.only(x.rows, x.X)) for x in split_by_length(model, chosen.X)]
         sparse = issparse(examples.X) and model.takes_sparse_rows
-        self.predictor = build_predictor(model, team.size, sparse)
-        self.loss = _bind(model, self.predictor.network, examples, objective)
+        self.parts = [(build_predictor(own, team.size, sparse), own, x) for own, x in parts]
+        self.needs_dense_rows = issparse(examples.X) and not sparse
+        self.bound = [] if self.needs_dense_rows else list(self._bind_in_turn())
 
     def measure(self, logit_scales: np.ndarray = _ONE) -> np.ndarray:
-        return self.predictor.mean_losses(self.team, self.loss, self.rows, logit_scales)
+        losses = np.zeros(len(logit_scales))
+        for predictor, loss, rows in self.bound or self._bind_in_turn():
+            share = len(rows) / self.n_rows
+            losses += share * predictor.mean_losses(self.team, loss, rows, logit_scales)
+        return losses
+
+    def _bind_in_turn(self) -> Iterator[tuple[Predictor, Loss, np.ndarray]]:
+        for predictor, model, examples in self.parts:
+            for slab in _dense_slabs(examples) if self.needs_dense_rows else [examples]:
+                yield predictor, _bind(model, predictor.network, slab, self.objective), slab.rows
+
+
+def _dense_slabs(examples: Examples) -> Iterator[Examples]:
+    size = max(1, SLAB_VALUES // examples.X.shape[1])
+    for start in range(0, len(examples.rows), size):
+        rows = examples.rows[start : start + size]
+        yield examples.only(rows, examples.X[rows].toarray())
 
 
 @contextmanager
@@ -85,40 +116,59 @@ def training_runs(
     n_threads: int | None = None,
     bfloat16: bool = False,
 ) -> Iterator[list[Run]]:
-    """A run for each of the model's networks, which has its own examples and seed."""
+    """A run for each of the model's networks, which has its own rows of one X and its own seed."""
     sparse = issparse(examples[0].X)
     batch_size = min(batch_size, max(len(x.rows) for x in examples))
-    rows = _count_chunk_rows(model, batch_size, sparse)
-    useful_threads = (
-        rows * model.multiply_adds + UPDATE_ROWS * model.network_size
-    ) // WORK_PER_THREAD
+    parts, numbers = _split(model, examples[0])
+    rows = [_count_chunk_rows(own, min(batch_size, x.X.shape[0]), sparse) for own, x in parts]
+    useful_threads = [_count_useful_threads(x, n) for (x, _), n in zip(parts, rows, strict=True)]
+    shards = list(map(_count_shards, (own for own, _ in parts), rows, useful_threads))
     side_by_side = trains_side_by_side(model)
-    shards = _count_shards(model, rows, useful_threads)
     with ExitStack() as stack:
         limit = usable_threads(n_threads)
-        useful = model.n_networks if side_by_side else useful_threads
+        useful = model.n_networks if side_by_side else max(useful_threads)
         team = stack.enter_context(team_for(useful, n_threads))
         teams = [team] * model.n_networks
         if side_by_side:
-            size = max(1, min(shards, limit // model.n_networks))
+            size = max(1, min(max(shards), limit // model.n_networks))
             teams = [stack.enter_context(Team(size)) for _ in teams]
-        capacity = Capacity(
-            model.instruction_set,
-            rows=rows,
-            threads=max(own_team.size for own_team in teams),
-            shards=shards,
-            training=True,
-            bfloat16=bfloat16,
-        )
+        capacities: list[Capacity] = []
+        for own_rows, own_shards in zip(rows, shards, strict=True):
+            capacity = Capacity(
+                model.instruction_set,
+                rows=own_rows,
+                threads=max(own_team.size for own_team in teams),
+                shards=own_shards,
+                training=True,
+                bfloat16=bfloat16,
+                beside=capacities[0] if capacities else None,
+            )
+            capacities.append(capacity)
         runs = []
         members = zip(model.networks(), examples, seeds, teams, strict=True)
-        for member, own, seed, own_team in members:
-            network = build_network(member, capacity, sparse=sparse)
-            optimiser = Optimiser(network, model.network_size)
-            loss = _bind(member, network, own, objective)
-            trainer = Trainer(loss, optimiser, own_team, own.rows, batch_size, seed)
+        for number, (member, own, seed, own_team) in enumerate(members):
+            networks, losses = [], []
+            for (part, part_examples), capacity in zip(parts, capacities, strict=True):
+                networks.append(build_network(part.networks()[number], capacity, sparse=sparse))
+                given = own if numbers is None else part_examples
+                losses.append(_bind(member, networks[-1], given, objective))
+            share_statistics(networks)
+            optimiser = Optimiser(networks, model.network_size)
+            samples = own.rows if numbers is None else numbers[own.rows]
+            trainer = Trainer(losses, optimiser, own_team, samples, batch_size, seed)
             runs.append(Run(member, objective, team, trainer, optimiser))
         yield runs
+
+
+def _split(
+    model: Model, examples: Examples
+) -> tuple[list[tuple[Model, Examples]], np.ndarray | None]:
+    """The trainer's parts and, if they reorder the rows, each row's number through them all."""
+    if not isinstance(X := examples.X, Padded):
+        return [(model, examples)], None
+    parts = split_by_length(model, X) if model.usual_length else [as_one_part(model, X)]
+    numbers = np.concatenate([x.rows for x in parts]).argsort().astype(np.int64)
+    return [(x.model, examples.only(x.rows, x.X)) for x in parts], numbers
 
 
 @contextmanager
@@ -149,6 +199,10 @@ def _bind(model: Model, network: Network, examples: Examples, objective: Objecti
         power=objective.power,
         levels=objective.levels,
     )
+
+
+def _count_useful_threads(model: Model, rows: int) -> int:
+    return (rows * model.multiply_adds + UPDATE_ROWS * model.network_size) // WORK_PER_THREAD
 
 
 def _count_chunk_rows(model: Model, batch_size: int, sparse: bool) -> int:

@@ -51,7 +51,10 @@ class Objective:
 
 @dataclass(frozen=True)
 class Targets(ABC):
-    """`codes` are encoded targets: (n, 1) class numbers, or (n, n_outputs) values."""
+    """`codes` are encoded targets: (n, 1) class numbers, or (n, n_outputs) values.
+
+    Among several targets or labels, NaN is one that is not known, and counts for nothing.
+    """
 
     goal: Goal
     n_outputs: int
@@ -91,6 +94,9 @@ class Targets(ABC):
 
     def check_classes(self, classes: Any) -> None:  # noqa: B027
         """Hold a later call's `classes` to the first's."""
+
+    def check_validation(self, training: Data, validation: Data) -> None:  # noqa: B027
+        """Refuse a `y_val` that cannot mean what `y` does."""
 
     def class_weights(
         self, codes: np.ndarray, weights: np.ndarray | None, is_stream: bool

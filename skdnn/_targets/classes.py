@@ -13,6 +13,7 @@ from skdnn._engine.kernels.contracts import LossKind
 from skdnn._rules import brief
 from skdnn._targets import labels
 from skdnn._targets.base import Goal, Objective, Targets
+from skdnn._targets.gaps import check_each_is_known, has_gaps
 
 SMALLEST_PRIOR = 0.01  # of an even share; a class that a stream has yet to show starts here
 
@@ -30,6 +31,8 @@ class Classes(Targets):
     @classmethod
     def learn(cls, y: np.ndarray, goal: Goal, classes: Any, is_stream: bool) -> "Classes":
         if y.ndim == 2:
+            if not is_stream:  # whose later rows may yet give a label
+                check_each_is_known(y)
             return cls(goal, y.shape[1], "logistic", np.arange(y.shape[1]))
         if classes is None and is_stream:
             raise ValueError("classes must be passed on the first call to partial_fit.")
@@ -109,5 +112,6 @@ class Classes(Targets):
             weights = np.ones(len(rows)) if weights is None else weights
             rates = codes[rows].T @ weights / weights.sum()
         else:
-            rates = np.average(codes[rows], axis=0, weights=weights)
+            known = np.ma.masked_invalid(codes[rows]) if has_gaps(codes) else codes[rows]
+            rates = np.ma.filled(np.ma.average(known, axis=0, weights=weights), 0.5)
         return self, logit(np.clip(rates, SMALLEST_PRIOR / 2, 1 - SMALLEST_PRIOR / 2))

@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 from sklearn.utils import assert_all_finite, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+from sklearn.utils.multiclass import check_classification_targets
 
-from skdnn._data.arrays import open_row_values
+from skdnn._data.arrays import has_several_columns, open_row_values
 from skdnn._inputs.samples import canonical
 from skdnn._rules import brief
 
 
 def check_labels(y: Any, name: str) -> Any:
-    """One label a row, or an indicator matrix, which stays sparse if it is."""
+    """One label a row, or an indicator matrix, which may hold NaN and stays sparse if it is."""
     if issparse(y) and y.ndim == 2 and y.shape[1] > 1:
         y = canonical(csr_matrix(y, copy=True))
         y.eliminate_zeros()
         if (y.data != 1).any():
             raise _not_multilabel(y, name)
         return y
-    y = open_row_values(y, name)
-    assert_all_finite(y, input_name=name)
-    if y.ndim == 2 and y.shape[1] > 1:
-        if not (is_multilabel(y) and np.count_nonzero(y) == np.count_nonzero(y == 1)):
+    y = open_row_values(y, name, may_have_gaps=True)
+    assert_all_finite(y, allow_nan=has_several_columns(y), input_name=name)
+    if has_several_columns(y):
+        if y.dtype.kind not in "biuf" or not ((y == 0) | (y == 1) | (y != y)).all():
             raise _not_multilabel(y, name)
         return y
     y = column_or_1d(y, warn=True)

@@ -11,6 +11,7 @@ from skdnn._data.arrays import CHUNK_VALUES
 from skdnn._data.blas import one_blas_thread
 from skdnn._data.rows import Data, Folds, Split
 from skdnn._inputs.scaling import robust_spread
+from skdnn._targets.gaps import has_gaps, known_moments
 
 REACH = 1e5  # robust spreads from the median; a value farther out is taken for a fault
 MOST_VALUES, FEWEST_ROWS = 2**18, 1000  # of the sample that it is fitted on
@@ -71,7 +72,7 @@ def learn_trend(data: Data, folds: Folds) -> TrendFit:
         offsets, y = flat._offsets(X[rows]), data.codes[rows]
         shares = np.ones(len(rows)) if weights is None else weights[rows]
         _, x_spread = statistics.moments(offsets, np.arange(len(rows)), shares)
-        y_mean, y_spread = statistics.moments(y, np.arange(len(rows)), shares)
+        y_mean, y_spread = known_moments(y, np.arange(len(rows)), shares)
     sampled = [Split(*(np.flatnonzero(np.isin(rows, x)) for x in split)) for split in folds.splits]
     usable = [i for i, split in enumerate(sampled) if all(map(len, split))]
     if len(rows) < 3 or not (
@@ -101,6 +102,11 @@ def learn_trend(data: Data, folds: Folds) -> TrendFit:
 
 def _cross_fit(z: np.ndarray, y: np.ndarray, shares: np.ndarray, fits: list[Split]) -> _Ridges:
     """A ridge for the training rows of each of `fits`, which number those of z, and one for all."""
+    if has_gaps(y):
+        each = [_cross_fit_known(z, column, shares, fits) for column in y.T]
+        return _Ridges(
+            np.hstack([x.slopes for x in each]), np.hstack([x.unexplained for x in each])
+        )
     basis = np.eye(z.shape[1]) if len(z) >= z.shape[1] else np.linalg.qr(z.T)[0]
     z, everything = z @ basis, np.arange(len(z))
     errors, paths = np.zeros((len(PENALTIES), y.shape[1])), []
@@ -118,3 +124,14 @@ def _cross_fit(z: np.ndarray, y: np.ndarray, shares: np.ndarray, fits: list[Spli
     errors /= sum(shares[split.held_out].sum() for split in fits)
     slopes = np.array(paths)[:, errors.argmin(axis=0), :, np.arange(y.shape[1])]
     return _Ridges(slopes.transpose(1, 0, 2) @ basis.T, errors.min(axis=0))
+
+
+def _cross_fit_known(
+    z: np.ndarray, y: np.ndarray, shares: np.ndarray, fits: list[Split]
+) -> _Ridges:
+    """For one output, on the rows that give it. It stays flat if those are too few."""
+    shares = np.where(np.isnan(y), 0, shares)
+    can_train = all(shares[split.training].any() for split in fits)
+    if not (can_train and any(shares[split.held_out].any() for split in fits)):
+        return _Ridges(np.zeros((len(fits) + 1, 1, z.shape[1])), np.ones(1))
+    return _cross_fit(z, np.nan_to_num(y)[:, None], shares, fits)

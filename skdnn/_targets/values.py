@@ -12,7 +12,9 @@ from skdnn._data.arrays import copy_checked, open_numbers
 from skdnn._data.rows import Data
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._targets.base import Goal, Objective, Targets
+from skdnn._targets.gaps import check_each_is_known, known_moments
 from skdnn._targets.trend import Trend
+from skdnn._targets.units import check_same_unit
 
 # Of the targets' own spread. Scaled by a residual that is only rounding, later rows would explode.
 LEAST_RESIDUAL_SPREAD = 0.1
@@ -28,7 +30,7 @@ class Values(Targets):
 
     @staticmethod
     def check(y: Any, name: str, goal: Goal) -> np.ndarray:
-        y = open_numbers(y, name)
+        y = open_numbers(y, name, may_have_gaps=True)
         if y.ndim > 2 or 0 in y.shape[1:]:
             raise ValueError(f"{name} must have a value or a row for each sample; got {y.shape}.")
         if goal.levels and y.size > len(y):
@@ -47,6 +49,7 @@ class Values(Targets):
 
     @classmethod
     def learn(cls, y: np.ndarray, goal: Goal, classes: Any, is_stream: bool) -> "Values":
+        check_each_is_known(y)  # even in a stream, whose first call fixes each target's scale
         return cls._unscaled(goal, len(goal.levels or ()) or y[0].size)
 
     @classmethod
@@ -99,6 +102,9 @@ class Values(Targets):
             )
         return y.reshape(len(y), -1)
 
+    def check_validation(self, training: Data, validation: Data) -> None:
+        check_same_unit(training, validation)
+
     def start(self, data: Data, rescales: bool) -> tuple[Targets, np.ndarray]:
         mean, deviation = _moments(data.codes, data)
         if self.goal.has_log_link:
@@ -141,7 +147,7 @@ class Values(Targets):
 
 def _moments(values: np.ndarray, data: Data) -> tuple[np.ndarray, np.ndarray]:
     with np.errstate(all="ignore"):
-        mean, deviation = statistics.moments(values, data.rows, data.shares)
+        mean, deviation = known_moments(values, data.rows, data.shares)
     if not np.isfinite(deviation).all():
         raise ValueError("y contains values too large to take their variance; rescale it.")
     return mean, deviation

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from skdnn._data.rows import check_lengths
 from skdnn._graph.assembly import nodes_under_head
 from skdnn._inputs.maps import MapReader
-from skdnn._inputs.profile import describe_wrong_pixels
+from skdnn._inputs.pixels import check_pretrained_pixels
 from skdnn._inputs.reader import Lesson, Reader
 from skdnn._inputs.samples import Reading
 from skdnn._plan.model import Model
@@ -37,9 +36,7 @@ class Body:
                 f"The pretrained network takes {'images' if wanted.sides[1:] else 'signals'} of "
                 f"{wanted.channels} channel(s), but X has samples of shape {maps.sample_shape}."
             )
-        check_lengths(X, lesson.targets)
-        if complaint := describe_wrong_pixels(X, lesson.rows, self.model.scaling.integer_unit):
-            raise ValueError(complaint)
+        check_pretrained_pixels(X, lesson.rows, self.model.scaling.integer_unit)
         return maps, X
 
     def copy_weights_to(self, model: Model, head: str) -> None:

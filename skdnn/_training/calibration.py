@@ -73,6 +73,7 @@ def _fit(
     logits: np.ndarray, targets: np.ndarray, weights: np.ndarray, is_softmax: bool
 ) -> tuple[float, np.ndarray]:
     """The least log loss. The logits are centred, so that the factor leaves their level alone."""
+    is_known, targets = ~np.isnan(targets), np.nan_to_num(targets)
     center = weights @ logits / len(logits)
     centred, is_seen = logits - center, targets.any(axis=0)
     # Steps in these units change the loss about equally.
@@ -86,6 +87,7 @@ def _fit(
             losses, errors = -targets * logs, np.exp(logs) - targets
         else:
             losses, errors = np.logaddexp(0, z) - targets * z, expit(z) - targets
+        losses, errors = losses * is_known, errors * is_known
         slopes = np.append(
             weights @ (errors * centred).sum(axis=1), (weights @ errors + offsets / 4) * is_seen
         )

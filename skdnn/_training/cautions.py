@@ -49,12 +49,15 @@ def after_training(job: Job, fitted: Fitted, data: Data, converged: bool) -> Non
 
 
 def _warn_of_units(fitted: Fitted, y: np.ndarray) -> None:
-    size, loss = float(abs(y).mean()), fitted.history.plain_loss_curve[-1]
+    size, loss = float(np.nanmean(abs(y))), fitted.history.plain_loss_curve[-1]
     is_brief = fitted.params["max_iter"] < 5  # then a poor loss needs no other cause
     if USUAL_TARGETS[0] < size < USUAL_TARGETS[1] or is_brief:
         return
     # Only the squared error says how a constant would do.
-    if fitted.params["loss"] != "squared_error" or loss > y.var(axis=0).sum() / 2:
+    if (
+        fitted.params["loss"] != "squared_error"
+        or loss > np.ma.masked_invalid(y).var(axis=0).sum() / 2
+    ):
         warn(
             f"With scaling=None the targets are not scaled either, and values of about {size:.3g} "
             f"are hard to learn. Rescale y, or pass scaling='standard'."

@@ -7,6 +7,7 @@ from scipy.sparse import issparse
 
 from skdnn._data.rows import Data
 from skdnn._graph.graph import INPUT
+from skdnn._inputs.signals import Padded
 from skdnn._plan.model import Model
 from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._plan.training import Examples
@@ -24,12 +25,12 @@ def examples_of(fitted: Fitted, data: Data, mean_weight: float) -> Examples:
         if weights is None and mean_weight != 1:
             weights = np.full(targets.shape[0], 1 / mean_weight)
         weights = None if weights is None else weights.astype(np.float32)
-    if not (issparse(targets) or np.isfinite(targets).all(axis=1)[data.rows].all()):
+    if not issparse(targets) and (np.isinf(targets).any(axis=1)[data.rows].any()):
         raise ValueError("y contains values too large for float32 arithmetic; rescale it.")
     if weights is not None and not np.isfinite(weights).all():
         raise ValueError("sample_weight is too large beside the weights of the first call.")
     X = data.X
-    if not issparse(X) and X.nbytes <= SMALL_BYTES:
+    if not (issparse(X) or isinstance(X, Padded)) and X.nbytes <= SMALL_BYTES:
         X = np.ascontiguousarray(X)
     return Examples(X, targets, weights, data.rows)
 

@@ -3,21 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from math import inf, nan
+from numbers import Real
 from typing import Any
+
+from skdnn._rules import NONE, instance, integer, ruled, sequence
+
+_NUMBER = instance("a number", Real)
+_CURVE = sequence(_NUMBER, 0)
 
 
 @dataclass
 class History:
     """Each field is the fitted attribute of its name, with an underscore added."""
 
-    n_iter: int = 0
-    t: int = 0
-    loss: float = nan
-    best_loss: float = inf
-    loss_curve: list[float] = field(default_factory=list)
-    plain_loss_curve: list[float] = field(default_factory=list)
-    validation_scores: list[float] | None = None
-    best_validation_score: float | None = None
+    n_iter: int = ruled(integer(0), 0)
+    t: int = ruled(integer(0, 2**62), 0)
+    loss: float = ruled(_NUMBER, nan)
+    best_loss: float = ruled(_NUMBER, inf)
+    loss_curve: list[float] = field(default_factory=list, metadata={"rule": _CURVE})
+    plain_loss_curve: list[float] = field(default_factory=list, metadata={"rule": _CURVE})
+    validation_scores: list[float] | None = ruled(NONE | _CURVE, None)
+    best_validation_score: float | None = ruled(NONE | _NUMBER, None)
 
     @classmethod
     def from_attributes(cls, attributes: Mapping[str, Any]) -> "History":

@@ -113,6 +113,7 @@ class Intake:
         fitted.check_scale(data.X, "X_val")
         if not len(data.rows):
             raise ValueError("sample_weight_val must not be zero for every row.")
+        self.targets.check_validation(self.training, data)
         return replace(data, X=fitted.clip(data.X))
 
     def _with_class_weights(

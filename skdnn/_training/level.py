@@ -22,11 +22,14 @@ def follow_level(model: Model, examples: Examples) -> None:
         return
     residuals = examples.targets[rows] - predict(model, examples.X[rows], np.float64, 1)
     weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
-    shares = weights / weights.sum(dtype=float)
-    mean, n_effective = shares @ residuals, 1 / (shares @ shares)
-    deviation = np.sqrt(shares @ (residuals - mean) ** 2)
-    is_shifted = abs(mean) > deviation * max(LEAST_SHIFT, STANDARD_ERRORS / np.sqrt(n_effective))
+    shares = weights[:, None] * ~np.isnan(residuals)  # NaN is a target that is not known
+    shares = shares / np.maximum(shares.sum(axis=0, dtype=float), 1e-300)
+    n_distinct = np.array([len(np.unique(column)) for column in residuals.T])
+    residuals = np.nan_to_num(residuals)
+    mean, n_effective = (shares * residuals).sum(0), 1 / np.maximum((shares**2).sum(0), 1e-300)
+    deviation = np.sqrt((shares * (residuals - mean) ** 2).sum(0))
+    is_shifted = abs(mean) > deviation * np.maximum(LEAST_SHIFT, STANDARD_ERRORS / n_effective**0.5)
     # Copies of one row show no spread, and are no evidence of a shift.
-    is_shifted &= min(len(np.unique(residuals[:, 0])), round(n_effective)) >= FEWEST_ROWS
+    is_shifted &= np.minimum(n_distinct, n_effective.round()) >= FEWEST_ROWS
     for network in model.networks():
         network.arrays_by_node()[OUTPUT][1][:] += np.where(is_shifted, mean, 0)

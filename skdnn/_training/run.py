@@ -63,7 +63,11 @@ def train(
         observer.begin(fitted, settings.max_iter)
         if settings.solver == "lbfgs":
             is_linear = fitted.targets.activation == "identity"
-            size = float(abs(examples.targets[examples.rows]).mean(dtype=float)) if is_linear else 1
+            size = (
+                float(np.nanmean(abs(examples.targets[examples.rows]), dtype=float))
+                if is_linear
+                else 1
+            )
             converged = run_lbfgs(runs, max(n_rows), size, settings, monitor)
         else:
             converged = run_epochs(runs, n_rows, fitted, settings, monitor)

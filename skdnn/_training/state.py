@@ -11,15 +11,17 @@ from skdnn._engine.memory import zeros
 from skdnn._graph.architecture import Architecture
 from skdnn._graph.nodes import Affine
 from skdnn._inputs.bounds import Bounds
-from skdnn._inputs.profile import describe_wrong_pixels, warn_if_rescaled
+from skdnn._inputs.maps import MapReader
+from skdnn._inputs.pixels import check_pretrained_pixels
+from skdnn._inputs.profile import warn_if_rescaled
 from skdnn._inputs.reader import Reader
 from skdnn._inputs.samples import Reading
 from skdnn._inputs.signals import Padded
+from skdnn._plan.lengths import holding
 from skdnn._plan.model import Model
 from skdnn._rules import NONE, configure, integer, real, ruled
 from skdnn._targets.base import Targets
 from skdnn._training.history import History
-from skdnn._warnings import warn
 
 _LOSS = NONE | real("(-inf, inf)")
 
@@ -84,16 +86,25 @@ class Fitted:
         return len(self.model.graph.of_kind(Affine)) - 1 - len(new)
 
     def model_for(self, X: Any) -> Model:
-        """The model as it reads these validated samples."""
-        return self.model.for_padded_signals(X.shape[1]) if isinstance(X, Padded) else self.model
+        """The model as it trains on these validated samples."""
+        if isinstance(X, Padded) and isinstance(self.reader, MapReader):
+            return self.model.with_usual_length(self.reader.usual_length)
+        return self.model
+
+    @property
+    def widest_model(self) -> Model:
+        """For the longest signal in training, where a map or an input must have one shape."""
+        if isinstance(self.reader, MapReader) and self.reader.any_length:
+            return holding(self.model, self.reader.given_length)
+        return self.model
 
     def check_scale(self, X: Any, name: str = "X") -> None:
-        if self.profile is not None and not isinstance(X, Padded):
+        if (unit := self.model.scaling.integer_unit) != 1:
+            check_pretrained_pixels(X, np.arange(len(X)), unit, name)
+            return
+        self.reader.check_scale(X, name)
+        if self.profile is not None:
             warn_if_rescaled(X, self.profile, name, name == "X_val")
-        elif (unit := self.model.scaling.integer_unit) != 1 and (
-            complaint := describe_wrong_pixels(X, np.arange(len(X)), unit, name)
-        ):
-            warn(complaint)
 
     def copy(self) -> "Fitted":
         """One that further training leaves alone."""

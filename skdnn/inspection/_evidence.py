@@ -87,7 +87,6 @@ def _with_taps(source: Model, taps: dict[str, str], output: int) -> Model:
         if node.name in taps:
             builder.add(BatchNorm, node.name, name=taps[node.name])
     model = Model(builder.graph(), source.scaling)
-    model.reads_padded = source.reads_padded
     values = source.arrays_by_node()
     values[OUTPUT] = [array[..., [output]] for array in values[OUTPUT]]
     for name, arrays in model.arrays_by_node().items():

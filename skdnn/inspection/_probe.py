@@ -10,10 +10,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skdnn._estimators.base import BaseNetwork
-from skdnn._graph.graph import INPUT
 from skdnn._inputs import samples
 from skdnn._inputs.signals import Padded
+from skdnn._plan.lengths import split_by_length
 from skdnn._plan.masking import find_ends
+from skdnn._plan.model import Model
 from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._plan.training import Examples, training_run
 
@@ -63,7 +64,7 @@ class Probe:
         X = estimator._read(X, fitted)
         samples.check_finite(X, fitted.reading.imputes)
         self.X, self.n_threads = fitted.clip(X), fitted.params["n_threads"]
-        self.graph = fitted.model_for(X).graph.without_noise()
+        self.graph = fitted.model.graph.without_noise()
         self.model = fitted.model_for(X).copy(self.graph)
         self.is_mirrored = False
 
@@ -72,8 +73,7 @@ class Probe:
         twin = copy.copy(self)
         twin.X, twin.is_mirrored = self.X[..., ::-1, :], True
         if isinstance(self.X, Padded):
-            is_signal, twin.X = self.X.is_signal, self.X.copy()
-            twin.X[is_signal] = self.X[:, ::-1][is_signal[:, ::-1]]
+            twin.X = self.X.changed_by(np.flipud)
         return twin
 
     def require_convolutions(self, what: str) -> None:
@@ -85,7 +85,7 @@ class Probe:
 
     def sample(self, row: int) -> np.ndarray:
         """Channels last, and without any padding."""
-        return np.array(self.X[row], dtype=float)[self._own_positions(slice(row, row + 1), INPUT)]
+        return np.array((self.X.signals if isinstance(self.X, Padded) else self.X)[row], float)
 
     def maps(self, row: int, name: str) -> np.ndarray:
         """What the named node makes of one row, channels last."""
@@ -95,24 +95,26 @@ class Probe:
     def positions(self, rows: slice, name: str) -> np.ndarray:
         """What the named node makes of some rows, as (positions, channels) with no padding."""
         shape = self.graph.shapes[name]
-        values = self.outputs(rows, name).reshape(-1, shape.channels)
-        return values[self._own_positions(rows, name)] if shape.sides else values
-
-    def _own_positions(self, rows: slice, name: str) -> np.ndarray | slice:
-        if not isinstance(self.X, Padded):
-            return slice(None)
-        ends = find_ends(self.graph.nodes, self.X.shape[1])[name]
-        lengths = self.X[rows].view(Padded).is_signal.sum(axis=1)
-        return (np.arange(self.graph.shapes[name].sides[0]) < ends[lengths, None]).ravel()
+        if not (isinstance(X := self.X[rows], Padded) and shape.sides):
+            return self.outputs(rows, name).reshape(-1, shape.channels)
+        found = []
+        for model, padded, own in split_by_length(self.model, X):
+            ends = find_ends(model.graph.nodes, padded.shape[1])[name][X.lengths[own]]
+            maps = self._run(model, padded, name).reshape(len(own), -1, shape.channels)
+            found.append(maps[np.arange(maps.shape[1]) < ends[:, None]])
+        return np.concatenate(found)
 
     def outputs(self, rows: slice, name: str) -> np.ndarray:
         """What the named node makes of some rows, flattened."""
+        return self._run(self.model, self.X[rows], name)
+
+    def _run(self, model: Model, X: Any, name: str) -> np.ndarray:
         try:
-            return predict(self.model, self.X[rows], np.float32, self.n_threads, target=name)
+            return predict(model, X, np.float32, self.n_threads, target=name)
         except NonFiniteError:
             raise samples.too_large() from None
         finally:
-            self.model.idle_predictors.clear()  # or there would be one for each layer
+            model.idle_predictors.clear()  # or there would be one for each layer
 
     def batches(self) -> list[slice]:
         """Interleaved, so that each is a fair sample even if the rows are sorted by class."""

@@ -41,11 +41,11 @@ def warns(name="X"):
 
 
 @pytest.mark.parametrize("images", [PHOTOS, STROKES], ids=["photos", "strokes"])
-def test_pixels_divided_in_only_one_place(images):
-    for then, now in [(images, images / 255), (images / 255, images)]:
-        model = network(CNNClassifier, max_iter=1).fit(then, np.arange(64) % 2)
+def test_a_table_of_pixels_that_are_divided_in_only_one_place(images):
+    rows = images.reshape(64, -1)
+    for then, now in [(rows, rows / 255), (rows / 255, rows)]:
         with warns():
-            model.predict(now)
+            fitted(then).predict(now)
 
 
 @pytest.mark.parametrize("load", [load_iris, load_wine, load_breast_cancer])

@@ -203,12 +203,23 @@ def flatten(layer, x):
     return x.reshape(len(x), 1, 1, -1), lambda dy: (dy.reshape(x.shape), [])
 
 
-def resample(sample, plane, move):
-    """One (height, width, channels) sample on another plane, by SciPy's bilinear interpolation."""
+def resample(sample, plane, move, smooths=True):
+    """One (height, width, channels) sample on another plane, by SciPy's bilinear interpolation.
+
+    Where it shrinks and `smooths`, it is averaged under a triangle as wide as two new pixels.
+    """
     sides, angle = np.array(sample.shape[:2]), np.radians(move.degrees)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     matrix = turn * (sides / plane * (1, -1 if move.mirrored else 1) / move.zoom)
     offset = (sides - 1) / 2 - matrix @ (np.subtract(plane, 1) / 2) - (move.down, move.right)
+    if smooths and (sides > plane).any():
+        places = (matrix @ np.indices(plane).reshape(2, -1) + offset[:, None])[..., None]
+        down, across = (
+            np.maximum(max(1, side / new) - abs(np.arange(side) - place.clip(0, side - 1)), 0)
+            for place, side, new in zip(places, sides, plane, strict=True)
+        )
+        sums = np.einsum("pi,pj,ijc->pc", down, across, sample)
+        return (sums / (down.sum(1) * across.sum(1))[:, None]).reshape(*plane, -1)
     options = {"output_shape": plane, "order": 1, "mode": "nearest"}
     channels = np.moveaxis(sample, -1, 0)
     return np.dstack([ndimage.affine_transform(x, matrix, offset, **options) for x in channels])
@@ -218,7 +229,9 @@ def augmentation(layer, x, *, noise=None):
     if noise is None and layer.output == layer.input:
         return x, lambda dy: (0, [])
     pairs = zip(x, noise or [Move()] * len(x), strict=True)
-    y = np.array([resample(sample, layer.output.plane, move) for sample, move in pairs])
+    y = np.array(
+        [resample(sample, layer.output.plane, move, layer.smooths) for sample, move in pairs]
+    )
     return y, lambda dy: (0, [])
 
 
@@ -297,6 +310,14 @@ FUNCTIONS = {
 def loss(kind, z, targets, smoothing=0.0, power=1.5, levels=(0.5,)):
     """Each row's loss, and its gradient. `kind` is the name of a `LossKind`."""
     t = targets.astype(np.float64)
+    if np.isnan(t).any():  # each output by itself, where it is known
+        levels = np.broadcast_to(levels, t.shape[1])
+        each = [
+            loss(kind, z[:, [j]], np.nan_to_num(t[:, [j]], nan=1), smoothing, power, levels[[j]])
+            for j in range(t.shape[1])
+        ]
+        losses, gradients = (np.column_stack(x) * ~np.isnan(t) for x in zip(*each, strict=True))
+        return losses.sum(1), gradients
     if kind.startswith("SOFTMAX"):
         t = (1 - smoothing) * (t == np.arange(z.shape[1])) + smoothing / z.shape[1]
         p = special.softmax(z, axis=1)

@@ -194,6 +194,15 @@ def test_loss(kind):
         check(model, n_rows, Objective(kind, smoothing), weighted=True)
 
 
+@pytest.mark.parametrize("kind", [x for x in LossKind if "SOFTMAX" not in x.name], ids=str)
+def test_a_target_that_is_nan_is_left_out(kind):
+    model, objective = random_model((4,), 5, (18,)), Objective(kind, 0.1)
+    examples = random_examples(model, 37, objective, weighted=True)
+    examples.targets[np.random.default_rng(0).random((37, 5)) < 0.4] = np.nan
+    examples.targets[3] = examples.targets[:, 2] = np.nan
+    harness.check_gradients(model, examples, objective)
+
+
 @pytest.mark.parametrize("power", [1.1, 1.9, 2.5, 4.0])
 def test_tweedie_s_power(power):
     check(random_model((4,), 3, (18,)), 37, Objective(LossKind.TWEEDIE, power=power))
@@ -242,7 +251,8 @@ def test_a_subset_of_rows_in_any_order():
     logits = oracle.forward(model, oracle.arrays_of(model), examples.X)[0]["output"][:, 0, 0]
     losses = examples.weights * oracle.loss("SOFTMAX_LOG_LOSS", logits, examples.targets)[0]
     with training_run(model, examples, harness.LOG_LOSS, batch_size=5, seed=0) as run:
-        assert run.loss_function(examples)() == pytest.approx(losses[examples.rows].mean(), 1e-5)
+        (loss,) = LossMeter(model, examples, harness.LOG_LOSS, run.team).measure()
+    assert loss == pytest.approx(losses[examples.rows].mean(), 1e-5)
 
 
 @pytest.mark.parametrize("activation", ["relu", "maxout"])

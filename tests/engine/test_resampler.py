@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 from skdnn._plan.prediction import predict
 from tests.engine import harness, noise, oracle
@@ -25,12 +25,22 @@ def test_the_oracle_s_moves_are_the_familiar_ones():
 
 
 @pytest.mark.parametrize(
-    ("row", "resized"), [([0, 4], [0, 1, 3, 4]), ([0, 2, 8, 10], [1, 9]), ([5], [5, 5, 5])]
+    ("row", "resized"), [([0, 4], [0, 1, 3, 4]), ([0, 7, 14, 21], [5, 16]), ([5], [5, 5, 5])]
 )
 def test_resizing_aligns_the_edges_and_not_the_centres(row, resized):
     model = random_model((len(row), 1), filters=(2,), image_size=len(resized))
     X = np.array(row, np.uint8)[None, :, None]
-    assert_array_equal(predict(model, X, np.float32, 1, target="augmentation_0"), [resized])
+    assert_allclose(predict(model, X, np.float32, 1, target="augmentation_0"), [resized], 1e-6)
+
+
+@pytest.mark.parametrize("size", [(5, 7), (36, 3), (50, 11)], ids=str)
+def test_shrinking_smooths_as_pillow_does(size):
+    Image = pytest.importorskip("PIL.Image")
+    model = random_model((37, 23, 1), filters=(2,), image_size=size)
+    X = random_rows(model, 1)
+    expected = Image.fromarray(X[0, ..., 0]).resize(size[::-1], Image.Resampling.BILINEAR)
+    found = predict(model, X, np.float32, 1, target="augmentation_0")
+    assert_allclose(found.reshape(size), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +48,8 @@ def test_resizing_aligns_the_edges_and_not_the_centres(row, resized):
     [
         ((5, 7, 3), {"image_size": (12, 9)}),
         ((13, 11, 1), {"image_size": 4}),
+        ((40, 5, 3), {"image_size": (3, 8)}),
+        ((21, 30, 2), {"image_size": (1, 4), "random_rotation": 90, **MOVES}),
         ((1, 1, 17), {"image_size": 3}),
         ((6, 7, 2), {"random_rotation": 180}),
         ((6, 7, 2), {"random_zoom": 0.9}),

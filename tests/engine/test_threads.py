@@ -19,7 +19,7 @@ from skdnn._engine.team import Team
 from skdnn._plan import threads, training
 from skdnn._plan.network import build_network
 from skdnn._plan.prediction import build_predictor, predict
-from skdnn._plan.training import training_run
+from skdnn._plan.training import LossMeter, training_run
 from tests.engine.graphs import SEEDS, random_case
 from tests.engine.harness import (
     INSTRUCTION_SETS,
@@ -77,7 +77,7 @@ def train_model(model, X, batch_size, n_threads, bfloat16=False, epochs=two_epoc
         penalties = {"l1": 1e-4, "l2": 1e-3, "weight_decay": 0.01}
         run.optimiser.configure(SolverKind.ADAM, moments, **rule, **penalties)
         losses = [run.trainer.run_epoch(np.full(2, 1e-3), 2 * i, i) for i in epochs(run.team)]
-        losses.append(run.loss_function(examples)())
+        losses.extend(LossMeter(model, examples, LOG_LOSS, run.team).measure())
     assert np.isfinite(losses).all()
     return losses, model.buffer, moments
 

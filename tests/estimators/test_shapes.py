@@ -5,13 +5,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from skdnn import CNNClassifier, CNNRegressor
-from tests.estimators.common import all_weights, data, outputs, small
+from tests.estimators.common import all_weights, data, outputs, plain, small
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def fit(shape, **params):
-    return small(CNNClassifier, max_iter=1, **params).fit(*data(n_rows=6, shape=shape))
+    return plain(CNNClassifier, max_iter=1, **params).fit(*data(n_rows=6, shape=shape))
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,9 @@ def fit(shape, **params):
         ((20, 3), {"conv_dims": 1}, (20, 3)),
         ((3, 20), {"conv_dims": 1}, (20, 3)),
         ((6, 20), {"conv_dims": 1, "data_format": "channels_first"}, (20, 6)),
+        ((20, 5), {}, (20, 5)),
+        ((6, 20), {"conv_dims": 1}, (20, 6)),
+        ((6, 20), {"data_format": "channels_last"}, (6, 20)),
         ((6, 7, 3), {}, (6, 7, 3)),
         ((4, 6, 7), {}, (6, 7, 4)),
         ((3, 6, 3), {}, (3, 6, 3)),
@@ -46,10 +49,9 @@ def test_a_clear_shape_is_read_in_silence(shape, params, read_as):
     [
         ((64,), {}, r"input_shape=\(8, 8, 1\).*conv_dims=1", (64, 1)),
         ((192,), {}, r"input_shape=\(8, 8, 3\).*conv_dims=1", (192, 1)),
-        ((20, 5), {}, "conv_dims=1", (20, 5, 1)),
         ((5, 10), {}, "conv_dims=1", (5, 10, 1)),
         ((5, 8, 8), {}, "data_format=", (5, 8, 8)),
-        ((6, 20), {"conv_dims": 1}, "data_format=", (6, 20)),
+        ((20, 60), {"conv_dims": 1}, "data_format=", (20, 60)),
     ],
 )
 def test_a_doubtful_shape_gives_a_warning(shape, params, message, read_as):

@@ -189,3 +189,22 @@ def test_any_wrong_value_is_refused_or_gives_a_model_that_works(name, value, pea
     accepted = [path for path in paths if accepts(name, state, path, lambda _: value, works)]
     assert len(accepted) < len(paths) / 5
     assert peak_bytes() < 10**7
+
+
+@pytest.mark.parametrize("column", [0, -1])
+def test_edges_that_are_cut_short_are_refused(column):
+    state = state_of("mixed_bag")
+    node, key = find(state, f"{NODES} piecewise_embedding edges")
+    node[key] = list(node[key])
+    node[key][column] = node[key][column][:-1]
+    with pytest.raises(ValueError, match=f"{DAMAGED}: the edges"):
+        load("mixed_bag", state)
+
+
+def test_none_in_a_counter_is_refused():
+    state = state_of(name := "mixed_bag")
+    state["_fitted"]["solver"] |= {"settled_loss": 0.5, "recent_loss": 0.5}
+    paths = [x for x in paths_in(state) if {"solver", "history"} & {*x[1:2]} and len(x) > 2]
+    paths = [x for x in paths if follow(state, x) is not None and "validation" not in x[2]]
+    assert len(paths) > 10
+    assert [path for path in paths if accepts(name, state, path, lambda _: None)] == []

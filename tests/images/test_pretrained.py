@@ -65,7 +65,7 @@ def test_pixels_on_another_scale_are_named(folder):
     for X in (PHOTOS.astype(np.float32), PHOTOS.astype(np.uint16) * 257):
         with pytest.raises(ValueError, match=f"floats from 0 to 1, but X holds {X.dtype} of up to"):
             tuned(folder, X)
-        with pytest.warns(UserWarning, match=f"X holds {X.dtype} of up to"):
+        with pytest.raises(ValueError, match=f"X holds {X.dtype} of up to"):
             fitted.predict(X[:1])
 
 

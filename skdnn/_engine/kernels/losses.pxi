@@ -90,13 +90,18 @@ cdef inline vec output_loss(
     return maximum(splat(0), z) - z * target + log_one_plus(exponential(-absolute(z)))
 
 
+cdef inline vec if_known(vec target, vec x) noexcept nogil:
+    """Zero where the target is NaN, which is greater than nothing."""
+    return if_greater(absolute(target), splat(-1), x, splat(0))
+
+
 cdef void evaluate_loss(const LossRows* rows) noexcept nogil:
     cdef Py_ssize_t n_outputs = rows.n_outputs, stride = rows.stride, first, count, i
     cdef float* logits = rows.scratch
     cdef float* targets = rows.scratch + n_outputs * LANES
     cdef bint is_softmax = rows.kind in (LossKind.SOFTMAX_LOG_LOSS, LossKind.SOFTMAX_SQUARED_ERROR)
     cdef float lanes[LANES]
-    cdef vec loss, gradient, weight
+    cdef vec loss, gradient, weight, target, term
     for first from 0 <= first < rows.count by LANES:
         count = min(LANES, rows.count - first)
         transpose(rows.logits + first * stride, stride, count, n_outputs, logits, LANES)
@@ -111,10 +116,10 @@ cdef void evaluate_loss(const LossRows* rows) noexcept nogil:
         else:
             loss = splat(0)
             for i from 0 <= i < n_outputs * LANES by LANES:
-                loss += output_loss(
-                    rows, i // LANES, load(logits + i), load(targets + i), &gradient
-                )
-                store(logits + i, gradient)
+                target = load(targets + i)
+                term = output_loss(rows, i // LANES, load(logits + i), target, &gradient)
+                loss += if_known(target, term)
+                store(logits + i, if_known(target, gradient))
 
         store(lanes, splat(0))
         memcpy(lanes, rows.weights + first, count * sizeof(float))

@@ -13,4 +13,6 @@ class Resampler(Layer):
         mirror_chance: float,
         max_degrees: float,
         max_zoom: float,
+        usual_length: int | None,
+        smooths: bool,
     ) -> None: ...

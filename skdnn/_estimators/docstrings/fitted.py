@@ -109,6 +109,7 @@ input_gains_ : list of ndarray
 _CONVOLUTIONAL = """
 input_shape_ : tuple of int
     How a sample is read: ``(height, width, channels)``, or ``(width, channels)`` for a signal.
+    For signals of unequal lengths, the width is their median.
 """
 
 _CLASSIFIER = """

@@ -191,9 +191,10 @@ class MapParameters:
         AUTO | integer(1, 2),
         """
         {1, 2, "auto"}
-        1 for signals and 2 for images. ``"auto"`` reads as a signal a sample with one axis, or
-        with two if `data_format` is ``"channels_first"`` or if one of them is at most 4 long and
-        the other 16 or more.
+        1 for signals and 2 for images. ``"auto"`` reads as a signal a sample with one axis, a
+        frame, and a sample with two axes if `data_format` is ``"channels_first"`` or if it is
+        narrow: under 16 one way, and the other way at least 16 and twice as long. A narrow sample
+        of `uint8` or booleans is an image unless it is at most 4 wide.
         """,
         structural=True,
     )
@@ -203,7 +204,8 @@ class MapParameters:
         """
         {"channels_last", "channels_first", "auto"}
         Which axis of a sample holds its channels. ``"auto"`` takes the first if it is at most 4
-        long and the last is longer, and otherwise the last.
+        long and the last is longer, or if it is the shorter axis of a narrow signal. Otherwise it
+        takes the last.
         """,
         structural=True,
     )
@@ -213,7 +215,8 @@ class MapParameters:
         """
         int or "auto"
         In training, shift each sample by up to this many positions along each axis. What the shift
-        uncovers repeats the edge.
+        uncovers repeats the edge. Among signals of unequal lengths, this is for the length in
+        `input_shape_`, and each shifts in proportion to its own.
         """,
     )
     random_flip: bool | str = parameter(
@@ -256,7 +259,8 @@ class MapParameters:
         one_of("auto", None) | EXTENT,
         """
         int, (height, width), "auto" or None
-        The size to which samples are resized, bilinearly, as they are read. None keeps theirs.
+        The size to which samples are resized, bilinearly, as they are read. Shrinking averages all
+        the pixels, as Pillow's does. None keeps their size.
         """,
         structural=True,
     )

@@ -23,6 +23,7 @@ def migrate(state: Mapping[str, Any]) -> dict[str, Any]:
     params = old["params"] | (_stack_params(old["graph"]) if old["automatic_layers"] else {})
     fitted = {name: x for name, x in old.items() if name not in _MOVED} | {"bounds": None}
     fitted |= {"params": params, "reader": _reader(old), "unused": (), "forgone": _forgone(old)}
+    fitted["graph"] = _graph(old["graph"])
     return {**state, "_fitted": fitted}
 
 
@@ -36,10 +37,17 @@ def _with_new_head(state: Mapping[str, Any]) -> dict[str, Any]:
     return new
 
 
+def _graph(old: Mapping[str, Any]) -> dict[str, Any]:
+    nodes = [x | {"smooths": False} if x["kind"] == "augmentation" else x for x in old["nodes"]]
+    n_edges = sum(len(edges) for node in nodes for edges in node.get("edges", ()))
+    return {**old, "nodes": nodes, "n_edges": n_edges}
+
+
 def _reader(old: Mapping[str, Any]) -> dict[str, Any]:
     layout = old["layout"]
     if len(layout["stored_shape"]) > 1:
-        return {"kind": "maps", "given": layout["given_shape"], **layout}
+        unknown = {"usual_length": None, "channel_names": (), "pixels": None}
+        return {"kind": "maps", "given": layout["given_shape"], **layout, **unknown}
     if old["narrowing"]:
         return {"kind": "sparse", **old["narrowing"]}
     return {"kind": "table", "width": layout["given_shape"][0], "encoder": old["encoder"]}

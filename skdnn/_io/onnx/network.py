@@ -12,6 +12,7 @@ from skdnn._io.onnx.encodings import add_encoder
 from skdnn._io.onnx.nodes import add_networks
 from skdnn._io.onnx.tables import Field, fields_of, join
 from skdnn._io.onnx.writer import Tensor, Writer
+from skdnn._plan.model import Model
 from skdnn._targets.classes import Classes
 from skdnn._targets.trend import Trend
 from skdnn._targets.values import Values
@@ -22,7 +23,7 @@ SOFT_CLIP_LIMIT = 1e9  # keeps the square finite, and is far past where the curv
 
 def add_prediction(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> None:
     samples, scaled = _read(writer, fields, fitted)
-    x = add_networks(writer, scaled, fitted.model)
+    x = add_networks(writer, scaled, fitted.widest_model)
     match fitted.targets:
         case Classes() as classes:
             _add_classes(writer, x, classes)
@@ -34,8 +35,8 @@ def add_transform(
     writer: Writer, fields: Sequence[Field], fitted: Fitted, target: str
 ) -> list[Field]:
     _, scaled = _read(writer, fields, fitted)
-    x = add_networks(writer, scaled, fitted.model, target)
-    return fields_of(Tensor(x, (fitted.model.count_outputs(target),)))
+    x = add_networks(writer, scaled, fitted.widest_model, target)
+    return fields_of(Tensor(x, (fitted.widest_model.count_outputs(target),)))
 
 
 def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str, str]:
@@ -43,9 +44,14 @@ def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str,
     fitted.model.check_finite()
     reader = fitted.reader
     if isinstance(reader, MapReader):
+        if reader.any_length and fitted.widest_model.graph.input.sides[0] != reader.given_length:
+            raise ValueError(
+                f"The network's strided branches do not meet at the length {reader.given_length}, "
+                f"that of the longest signal, so it has no ONNX form."
+            )
         x = join(writer, fields, np.float64)
         shape = reader.sample_shape[-1], 1, 1
-        maps = _clip(writer, _arrange(writer, x, reader), fitted.bounds, shape)
+        maps = _clip(writer, _arrange(writer, x, reader, fitted.widest_model), fitted.bounds, shape)
         return x, _scale(writer, maps, fitted.model.scaling, shape)
     if encoder := encoder_of(reader):
         x = add_encoder(writer, fields, encoder)
@@ -66,11 +72,11 @@ def _clip(writer: Writer, x: str, bounds: Bounds | None, shape: tuple[int, ...])
     return x
 
 
-def _arrange(writer: Writer, x: str, layout: MapReader) -> str:
+def _arrange(writer: Writer, x: str, layout: MapReader, model: Model) -> str:
     """Give maps of shape (rows, channels, height, width)."""
     *sides, channels = layout.sample_shape
     stored = 1 if layout.repeats_grey else channels
-    height, width = (1, *sides)[-2:]
+    height, width = (1, layout.given_length) if layout.reads_signals else sides
     if layout.channels_first:
         x = writer.reshape_rows(x, stored, height, width)
     else:
@@ -78,6 +84,8 @@ def _arrange(writer: Writer, x: str, layout: MapReader) -> str:
         x = writer.add("Transpose", x, perm=(0, 3, 1, 2))
     if layout.repeats_grey:
         x = writer.add("Concat", *[x] * channels, axis=1)
+    if (length := model.graph.input.plane[1]) < width:  # in training, the rest was always NaN
+        x = writer.add("Gather", x, writer.constant(np.arange(length), np.int64), axis=3)
     return x
 
 

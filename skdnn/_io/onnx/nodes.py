@@ -1,7 +1,7 @@
 """Each node in ONNX. Maps are (rows, channels, height, width), and vectors (rows, channels)."""
 
 from itertools import product
-from math import pi, prod, sqrt
+from math import ceil, pi, prod, sqrt
 
 import numpy as np
 
@@ -80,12 +80,27 @@ def _add_node(writer: Writer, node: nodes.Node, inputs: list[str], arrays: list[
             gains = arrays[0][:, None, None] if is_map else arrays[0]
             return writer.add("Mul", x, writer.constant(gains))
         case nodes.Augmentation(output=output) if output != node.input:
-            kept, plane = writer.add("Shape", x, end=2), writer.constant(output.plane, np.int64)
-            sizes = writer.add("Concat", kept, plane, axis=0)
-            return writer.add("Resize", x, "", "", sizes, mode="linear")
+            return _resize(writer, x, node)
         case nodes.Dropout() | nodes.Augmentation():
             return x
     raise NotImplementedError(f"There is no ONNX form of {node}.")
+
+
+def _resize(writer: Writer, x: str, node: nodes.Augmentation) -> str:
+    """Resize can smooth only from opset 18, so an axis that shrinks is a weighted sum of pixels."""
+    for axis, old, new in zip((2, 3), node.input.plane, node.output.plane, strict=True):
+        if not (node.smooths and new < old):
+            continue
+        radius = old / new
+        places = (np.arange(new)[:, None] + 0.5) * radius - 0.5
+        pixels = np.ceil(places - radius) + np.arange(ceil(2 * radius) + 1)
+        shares = np.maximum(radius - abs(pixels - places), 0) * ((pixels >= 0) & (pixels < old))
+        shares /= shares.sum(axis=1, keepdims=True)
+        x = writer.add("Gather", x, writer.constant(pixels.clip(0, old - 1), np.int64), axis=axis)
+        x = writer.add("Mul", x, writer.constant(shares[..., None] if axis == 2 else shares))
+        x = writer.add("ReduceSum", x, writer.constant([axis + 1], np.int64), keepdims=0)
+    kept, plane = writer.add("Shape", x, end=2), writer.constant(node.output.plane, np.int64)
+    return writer.add("Resize", x, "", "", writer.add("Concat", kept, plane, axis=0), mode="linear")
 
 
 def _flatten(writer: Writer, x: str) -> str:
