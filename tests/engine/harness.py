@@ -28,17 +28,6 @@ TOLERANCE = 3e-5  # of an array's largest magnitude
 WIDEST_TOLERANCE = 1e-3  # where the oracle itself is sensitive to rounding
 SEED, STEP = 7, 3
 
-# The estimators' settings for the plain network; add embedding=None or random_shift=0.
-TEXTBOOK = {
-    "scaling": None,
-    "dropout": 0.0,
-    "batch_norm": False,
-    "alpha": 0.0,
-    "learning_rate": "constant",
-    "early_stopping": False,
-    "tol": None,
-}
-
 
 @contextmanager
 def using(name):

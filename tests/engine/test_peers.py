@@ -5,7 +5,7 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 from skdnn import CNNClassifier, DNNClassifier
-from tests.engine.harness import TEXTBOOK, at_the_start
+from tests.engine.harness import at_the_start
 
 PLAIN_SGD = {"solver": "sgd", "shuffle": False, "random_state": 0, "learning_rate_init": 0.1}
 
@@ -15,7 +15,7 @@ PLAIN_SGD = {"solver": "sgd", "shuffle": False, "random_state": 0, "learning_rat
 def test_twenty_sgd_steps_of_mlp_classifier(activation, n_classes):
     X, y = np.random.default_rng(0).normal(size=(40, 7)), np.arange(40) % n_classes
     shared = PLAIN_SGD | {"hidden_layer_sizes": (17, 9), "activation": activation, "batch_size": 10}
-    ours = DNNClassifier(**TEXTBOOK | shared | {"alpha": 0.01}, embedding=None, max_iter=5)
+    ours = DNNClassifier.textbook(**shared, alpha=0.01, max_iter=5)
     start = at_the_start(ours, X, y)
 
     theirs = MLPClassifier(**shared | {"learning_rate_init": 1e-30}, alpha=0.01 * 10)
@@ -51,8 +51,8 @@ def test_logits_and_one_step_of_pytorch(activation, pooling, batch_norm):
     X, y = np.random.default_rng(0).normal(size=(12, 13, 32, 3)), np.arange(12) % 4
     shapes = {"filters": (35, 33), "kernel_size": 3, "head": "fc", "hidden_layer_sizes": (11,)}
     layers = {"activation": activation, "pooling": pooling, "batch_norm": batch_norm}
-    steps = {"momentum": 0.0, "batch_size": 12, "max_iter": 1, "random_shift": 0}
-    ours = CNNClassifier(**TEXTBOOK | PLAIN_SGD | shapes | layers | steps, convs_per_stage=1)
+    steps = {"momentum": 0.0, "batch_size": 12, "max_iter": 1}
+    ours = CNNClassifier.textbook(**PLAIN_SGD | shapes | layers | steps)
     start = at_the_start(ours, X, y)
     coefs, intercepts = (
         [torch.tensor(x.astype(float), requires_grad=True) for x in arrays]

@@ -212,7 +212,7 @@ class Usage:
 
 @given(st.data(), st.booleans(), one_of(*ACTIVATIONS), sizes(ACTIONS, 1, 7))
 def test_any_sequence_of_calls_leaves_a_sound_model(data, is_cnn, activation, actions):
-    settings = harness.TEXTBOOK | {
+    settings = {
         "hidden_layer_sizes": (17,),
         "activation": activation,
         "batch_norm": data.draw(st.booleans()),
@@ -225,10 +225,10 @@ def test_any_sequence_of_calls_leaves_a_sound_model(data, is_cnn, activation, ac
     }
     if is_cnn:
         layers = {"filters": (3,), "head": "fc", "data_format": "channels_last"}
-        network, shape = CNNClassifier(**settings, **layers), (9, 4, 5, 2)
+        network, shape = CNNClassifier.textbook(**settings, **layers), (9, 4, 5, 2)
     else:
         embedding = data.draw(one_of(None, "periodic"))
-        network, shape = DNNClassifier(**settings, embedding=embedding), (9, 5)
+        network, shape = DNNClassifier.textbook(**settings, embedding=embedding), (9, 5)
     X = LAYOUTS[data.draw(one_of(*LAYOUTS))](values_of(data.draw, shape, 0))
     usage = Usage(network, X)
     for action in (data.draw(one_of("fit", "partial_fit", "pickle")), *actions):

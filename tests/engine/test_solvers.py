@@ -11,11 +11,10 @@ from tests.engine import harness, oracle
 from tests.engine.muon import INVERSION_GAP, Muon
 
 EPOCHS, BATCHES = 5, 4
-SETTINGS = harness.TEXTBOOK | {
+SETTINGS = {
     "hidden_layer_sizes": (17,),
     "activation": "tanh",
-    "average_weights": False,
-    "weight_decay": 0.0,
+    "alpha": 0.0,
     "batch_size": 8,
     "max_iter": EPOCHS,
     "shuffle": False,
@@ -111,9 +110,9 @@ def assert_follows(n_rows=29, n_columns=5, **params):
     weights = rng.uniform(0.2, 3, n_rows)
     if "filters" in params:
         X = X.reshape(n_rows, 3, -1, 2)
-        network = CNNClassifier(**SETTINGS | {"head": "fc", "random_shift": 0} | params)
+        network = CNNClassifier.textbook(**SETTINGS | {"head": "fc"} | params)
     else:
-        network = DNNClassifier(**SETTINGS | {"embedding": None} | params)
+        network = DNNClassifier.textbook(**SETTINGS | params)
     start = harness.at_the_start(network, X, y, weights)
     expected, curve = follow(network, start._current().model, X, y, weights)
 

@@ -24,7 +24,6 @@ from tests.engine.graphs import SEEDS, random_case
 from tests.engine.harness import (
     INSTRUCTION_SETS,
     LOG_LOSS,
-    TEXTBOOK,
     random_examples,
     random_model,
     random_rows,
@@ -138,7 +137,7 @@ def test_bags_muon_and_averages_give_the_same_bits_on_any_team(name, instruction
     X, y = np.random.default_rng(0).normal(size=(150, 16)), np.arange(150) % 3
     X = sparse.csr_matrix(X * (X > 0)) if name == "sparse bag" else X
     kind = CNNClassifier if "filters" in FITS[name] else DNNClassifier
-    params = TEXTBOOK | {"solver": "muon", "average_weights": True, "random_state": 0}
+    params = {"solver": "muon", "average_weights": True, "random_state": 0}
     params |= {"hidden_layer_sizes": (17, 9), "batch_size": 32, "max_iter": 3} | FITS[name]
     sizes, results = [], []
 
@@ -151,7 +150,7 @@ def test_bags_muon_and_averages_give_the_same_bits_on_any_team(name, instruction
     monkeypatch.setattr(training, "WORK_PER_THREAD", 1)
     monkeypatch.setattr(training, "team_for", recording)
     for n_threads in (1, 2, 5):
-        fitted = kind(**params, n_threads=n_threads).fit(X, y)._current()
+        fitted = kind.textbook(**params, n_threads=n_threads).fit(X, y)._current()
         results.append((fitted.model.buffer, fitted.solver.moments, vars(fitted.history)))
     assert sizes == [1, 2, 5]
     np.testing.assert_equal(results[1:], results[:1] * 2)
