@@ -93,9 +93,9 @@ Suspect = tuple[Any, float, np.ndarray, np.ndarray]
 
 def _dense_suspects(X: np.ndarray, rows: np.ndarray) -> list[Suspect]:
     """Those whose farthest value has few others near it. A signal counts as its own farthest."""
-    X = np.asarray(X)
-    sample = X[sample_of(rows, max(8, min(512, 2**17 // X[0].size)))].astype(np.float64)
-    values = np.sort(sample.reshape(-1, X.shape[-1]), axis=0)
+    sampled = sample_of(rows, max(8, min(512, 2**17 // X[0].size)))
+    values = np.sort(np.asarray(X[sampled], np.float64).reshape(-1, X.shape[-1]), axis=0)
+    X = X.extremes if isinstance(X, Padded) else np.asarray(X)
     center = values[np.count_nonzero(values == values, axis=0) // 2, np.arange(X.shape[-1])]
 
     def stray(part: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
@@ -104,7 +104,7 @@ def _dense_suspects(X: np.ndarray, rows: np.ndarray) -> list[Suspect]:
         return np.fmax(*map(abs, ends))
 
     farthest = np.fmax.reduce([np.fmax.reduce(stray(X[x])) for x in chunks_of(rows, X)])
-    seen = stray(sample)
+    seen = stray(X[sampled])
     n_near = ((GAP * seen > farthest) & (seen < farthest)).sum(axis=0)
     n_far = ((GAP * seen <= farthest) & (seen > 0)).sum(axis=0)
     (columns,) = np.nonzero((n_near <= 2 * MOST_WILD * n_far) & (n_far > 0))

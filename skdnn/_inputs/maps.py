@@ -99,8 +99,8 @@ class MapReader(Reader):
         is_flexible = self.pools_globally or self.sample_shape[0] != self.given_length
         if not (are_signals and is_flexible) or shapes == {self.given}:
             return []
-        self._refuse_time_steps(shapes, samples or X, name)
         rows = samples or check_samples(X, self.reading, None, name)
+        self._refuse_time_steps(shapes, rows, name)
         return open_signals(rows, self.channels_first, (), name)
 
     def _refuse_time_steps(self, shapes: set[tuple[int, ...]], rows: Any, name: str) -> None:

@@ -70,10 +70,12 @@ def _is_divided(then: Pixels, now: Pixels, dtype: np.dtype) -> bool:
 
 
 def _is_multiplied(then: Pixels, now: Pixels) -> bool:
-    if then.peak > LARGEST_FRACTION:  # deeper pixels in place of bytes
-        return bool(then.step and now.step) and then.peak <= BYTE < now.dimmest / FAR
     if now.least < 0:
         return False
+    if then.step and then.peak > 1:  # deeper pixels in place of bytes
+        return bool(now.step) and then.peak <= BYTE < now.dimmest / FAR
+    if then.peak > LARGEST_FRACTION:  # standardised, with a few far pixels
+        return bool(now.step) and then.least < 0 and now.peak > FAR * then.peak
     are_bytes = now.step and not then.step and now.peak > (1 if then.peak <= 1 else FAR)
     return bool(are_bytes) or now.peak > 4 * FAR * max(1, then.peak)
 

@@ -52,6 +52,11 @@ class Padded(np.ndarray):
         return np.array([len(signal) for signal in self.signals])
 
     @property
+    def extremes(self) -> np.ndarray:
+        """(n, 2, channels): the least and the greatest of each whole signal."""
+        return np.array([(signal.min(axis=0), signal.max(axis=0)) for signal in self.signals])
+
+    @property
     def is_signal(self) -> np.ndarray:
         """(n, width)"""
         return ~np.isnan(self[..., 0])

@@ -56,7 +56,12 @@ def test_pixels_in_another_unit_are_refused(then, now):
     ids=["strokes", "masks", "dim"],
 )
 def test_so_are_those_of_plain_images(images):
-    for then, now in [(images, images / 255), (images / images.max(), images)]:
+    scaled = (images - images.mean()) / images.std()
+    for then, now in [
+        (images, images / 255),
+        (images / images.max(), images),
+        (scaled, images * 1.0),
+    ]:
         with pytest.raises(ValueError, match="another scale"):
             fitted(then).predict(now[:1])
 
@@ -68,6 +73,11 @@ def test_any_light_is_honest(unit, training):
     dark = [PHOTOS // divisor for divisor in (4, 16, 64, 128) if unit != "resampled bytes"]
     for images in (*dark, 0 * PHOTOS, 255 - PHOTOS // 64, 255 + 0 * PHOTOS):
         assert model.predict(UNITS[unit](images[:1])).shape == (1,)
+
+
+def test_a_stream_may_begin_at_night():
+    model = small(CNNClassifier).partial_fit(PHOTOS // 100, y, classes=[0, 1])
+    assert model.partial_fit(PHOTOS, y).t_ == 24
 
 
 def test_measurements_of_any_size_are_honest():

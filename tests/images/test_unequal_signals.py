@@ -72,7 +72,7 @@ def test_bad_signals_are_named():
         estimator.fit(X, y).predict([x[:, :1] for x in X])
 
 
-def with_long(X, length=20_000):
+def with_long(X, length=3000):
     return [*X, np.random.default_rng(0).normal(size=(length, 2))], np.append(y, 1)
 
 
@@ -99,10 +99,10 @@ def test_at_weight_zero_it_has_no_influence(kind, X):
 
 
 def test_it_adds_only_its_own_memory():
-    estimator, (X, labels) = CNNClassifier(max_iter=1), with_long(waves(), 10_000)
+    estimator, (X, labels) = CNNClassifier(max_iter=1), with_long(waves(), 5000)
     one_long = peak_memory(lambda: estimator.fit(X, labels))
     assert one_long < 1.5 * peak_memory(lambda: clone(estimator).fit([*X[:3], X[-1]], y[:4]))
-    many = X[:-1] * 30
+    many = X[:-1] * 10
     apart = peak_memory(lambda: estimator.predict(many)) + peak_memory(
         lambda: estimator.predict(X[-1:])
     )
@@ -146,8 +146,8 @@ def test_maps_and_exports_are_as_wide_as_the_longest_signal_s():
 
 
 def test_a_wild_value_is_clipped_wherever_it_lies():
-    X, longer = waves(), waves(1, longest=400)
-    X[0][3, 0] = -999
-    estimator = small(CNNClassifier, head="gap").fit(X, y)
+    (X, labels), longer = with_long(waves(), 500), waves(1, longest=400)
+    X[-1][-1, 0] = -999
+    estimator = small(CNNClassifier, head="gap").fit(X, labels)
     first, second = ([np.vstack([x, [wild, 0]]) for x in longer] for wild in (-999, -5000))
     assert_array_equal(outputs(estimator, first), outputs(estimator, second))
