@@ -27,6 +27,7 @@ def cases() -> list[tuple[Any, Any, Any]]:
     frame = pd.DataFrame({"size": table[:, 0], "kind": list("abc") * 16, "count": range(48)})
     # Smooth activations and pooling, so that rounding cannot send training down another path.
     shared = {"activation": "gelu", "max_iter": 2, "early_stopping": False, "random_state": 0}
+    shared["learning_rate"] = "constant"  # after one cycle, partial_fit hardly moves the weights
     maps = {"filters": (5, 9), "pooling": "average", **shared}
     return [
         (DNNClassifier(**shared), frame, labels),
