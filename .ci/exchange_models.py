@@ -22,13 +22,16 @@ PLATFORM = sysconfig.get_platform()
 
 def cases() -> list[tuple[Any, Any, Any]]:
     images = np.random.default_rng(0).normal(size=(48, 8, 8))
-    table, values = images[:, 0], images[:, 0, :2].sum(axis=1)
+    table = images[:, 0]
+    values = table[:, 0] + table[:, 1] * table[:, 2]  # the trend alone would fit a line
     labels = np.where(values > 0, "yes", "no")
     frame = pd.DataFrame({"size": table[:, 0], "kind": list("abc") * 16, "count": range(48)})
     # Smooth activations and pooling, so that rounding cannot send training down another path.
     shared = {"activation": "gelu", "max_iter": 2, "early_stopping": False, "random_state": 0}
-    shared["learning_rate"] = "constant"  # after one cycle, partial_fit hardly moves the weights
-    maps = {"filters": (5, 9), "pooling": "average", **shared}
+    # After one cycle, partial_fit would hardly move the weights.
+    shared |= {"learning_rate": "constant", "tol": None}
+    # Muon would magnify the rounding in so few filters.
+    maps = {"filters": (5, 9), "pooling": "average", "solver": "adam", **shared}
     return [
         (DNNClassifier(**shared), frame, labels),
         (DNNRegressor((19, 7), dropout=0.1, **shared), table, values),
