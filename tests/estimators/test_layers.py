@@ -213,7 +213,7 @@ def test_clone_pickle_and_repr(kind):
 
 
 def test_a_grid_over_layers_and_the_activation_that_they_leave_open():
-    X, _ = data()
+    X, _ = data(n_rows=300)
     grid = {"layers": [[], [Dense(16), Activation()]], "activation": ["identity", "relu"]}
     search = GridSearchCV(small(max_iter=40), grid, cv=2).fit(X, X[:, 0] * X[:, 1] > 0)
     assert search.best_params_ == {"layers": [Dense(16), Activation()], "activation": "relu"}

@@ -107,7 +107,7 @@ def test_scikit_learn_s_scoring_monitor_works_in_a_pipeline():
     monitor = ScoringMonitor(
         **{"scoring_train" if monitors_validation() else "scoring": "accuracy"}
     )
-    pipeline = make_pipeline(small().set_callbacks(monitor)).fit(X, y)
+    pipeline = make_pipeline(small(early_stopping=False).set_callbacks(monitor)).fit(X, y)
     log = monitor.get_logs()
     scores = accuracies(log.train_scores if monitors_validation() else log.data)
     assert (len(scores), scores[-1]) == (3, pipeline.score(X, y))
