@@ -12,6 +12,7 @@ from benchmarks.accuracy import (
     intervals,
     latency,
     raw,
+    reading,
     signals,
     tables,
     text,
@@ -26,6 +27,8 @@ SUITES = {
     "small": raw.run_small,
     "intervals": intervals.run,
     "text": text.run,
+    "free-text": reading.run_free_text,
+    "csv": reading.run_csv,
     "cardinality": cardinality.run,
     "latency": latency.run,
     "images": images.run,
@@ -40,6 +43,7 @@ SYSTEMS = (
     "catboost",
     "linear",
     "logistic",
+    "tfidf",
     "pytorch",
     "minirocket",
 )
@@ -68,7 +72,11 @@ def assignment(text: str) -> tuple[str, Any]:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.accuracy", description=__doc__)
     add = parser.add_argument
-    add("folder", type=folder, help="holds .npz files, more in signals/, and Parquet files in raw/")
+    add(
+        "folder",
+        type=folder,
+        help="holds .npz files, more in signals/, and Parquet files in raw/ and text/",
+    )
     add("--seeds", type=positive_int, default=3, metavar="N", help="default: %(default)s")
     add(
         "--set",

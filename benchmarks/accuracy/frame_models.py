@@ -7,9 +7,10 @@ import pandas as pd
 from sklearn import ensemble
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer, make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from benchmarks.accuracy import models
@@ -30,11 +31,15 @@ def build(system: str, task: str, X: Any, seed: int, params: dict[str, Any]) -> 
     kind, text = "Regressor" if regression else "Classifier", text_columns(X)
     if system == "catboost":
         steps = [catboost(kind, text, seed)]
-    elif system == "linear":
+    elif system in ("linear", "tfidf"):
         ridge, logistic = RidgeCV(np.logspace(-2, 4, 13)), LogisticRegression(max_iter=1_000)
         impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
         one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
         encoder = _encoder(one_hot, text, make_pipeline(impute, StandardScaler()))
+        if system == "tfidf":
+            prose = [name for name in text if X[name].str.split().str.len().mean() >= 2]
+            encoder.transformers += [(f"words of {name}", _tf_idf(), name) for name in prose]
+            logistic.set_params(C=3)
         steps = [encoder, ridge if regression else logistic]
     else:
         ordinal = OrdinalEncoder(
@@ -73,6 +78,16 @@ def tidy(X: pd.DataFrame) -> pd.DataFrame:
         return column.astype(float)
 
     return pd.DataFrame({name: convert(X[name]) for name in X})
+
+
+def _tf_idf() -> Any:
+    analysers = ("word", (1, 2)), ("char_wb", (3, 4))
+    return make_union(
+        *(
+            TfidfVectorizer(analyzer=analyser, ngram_range=lengths, min_df=2, sublinear_tf=True)
+            for analyser, lengths in analysers
+        )
+    )
 
 
 def _encoder(for_text: Any, text: list[str], for_numbers: Any = "passthrough") -> ColumnTransformer:

@@ -1,5 +1,6 @@
 """Tables as people hold them, with text, gaps and dates: Parquet files, and a generated one."""
 
+import io
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -20,10 +21,11 @@ class Frame:
     path: Path | None  # None for the generated table
     rows: int | None = None  # fit on at most this many
     added: str | None = None  # a column of noise: "many-values" or "identifiers"
+    through_csv: bool = False  # written by pandas and read back, with no options
 
     def split(self, validate: bool = False, seed: int = 0) -> Split:
         """The seed chooses the held-out quarter and the subsample. Subsamples are nested."""
-        X, y, X_test, y_test = _read(self.path)
+        X, y, X_test, y_test = _read(self.path, self.through_csv)
         rng = np.random.default_rng(seed)
         if validate:
             held_out, kept = hold_out(len(X), seed)
@@ -37,10 +39,10 @@ class Frame:
         return X.reset_index(drop=True), y, X_test.reset_index(drop=True), y_test
 
 
-def find(folder: Path) -> list[Frame]:
-    """The tables in the data folder's `raw`. Float targets mean regression."""
+def find(folder: Path, subfolder: str = "raw") -> list[Frame]:
+    """The tables in a subfolder of the data. Float targets mean regression."""
     found = []
-    for path in sorted(folder.glob("raw/*.parquet")):
+    for path in sorted(folder.glob(f"{subfolder}/*.parquet")):
         table = pd.read_parquet(path)
         if missing := [name for name in ("target", "test") if name not in table]:
             raise SystemExit(f"{path} lacks {', '.join(missing)}")
@@ -66,13 +68,15 @@ def mixed(rows: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 @lru_cache(maxsize=1)
-def _read(path: Path | None) -> Split:
+def _read(path: Path | None, through_csv: bool) -> Split:
     if path is None:
         X, y = mixed(GENERATED_ROWS * 5 // 4)
         test = np.arange(len(X)) >= GENERATED_ROWS
     else:
         X = pd.read_parquet(path)
         y, test = X.pop("target").to_numpy(), X.pop("test").to_numpy(bool)
+    if through_csv:
+        X = pd.read_csv(io.StringIO(X.to_csv(index=False)))
     return X[~test], y[~test], X[test], y[test]
 
 

@@ -34,6 +34,7 @@ SYSTEMS = {
     "forest": System("RandomForest", ("sklearn",)),
     "catboost": System("CatBoost", ("catboost",)),
     "linear": System("Linear", ("sklearn",)),
+    "tfidf": System("TF-IDF and linear", ("sklearn",)),
     "logistic": System("LogisticRegression", ("sklearn",)),
     # aeon holds NumPy and pandas back, so it may have a virtual environment of its own.
     "minirocket": System(

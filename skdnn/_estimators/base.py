@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from skdnn._data.rows import Batch
 from skdnn._defaults import TEXTBOOK
 from skdnn._engine.predictor import Link
 from skdnn._estimators.attributes import Published, is_fitted_attribute
 from skdnn._estimators.callbacks import CallbackSupportMixin, with_callbacks
-from skdnn._estimators.column_names import COLUMN_NAMES, check_column_labels
+from skdnn._estimators.column_names import COLUMN_NAMES, check_column_names
 from skdnn._estimators.observer import EstimatorObserver
 from skdnn._estimators.parameters import check_parameters
 from skdnn._estimators.parameters.control import THREADS, ControlParameters
@@ -249,16 +249,7 @@ class BaseNetwork(
 
     def _check_feature_names(self, X: Any, *, reset: bool = False, name: str = "X") -> None:
         refuse_unreadable(X, name, self._takes_maps)
-        names = self.__dict__.get("feature_names_in_")
-        if not reset and names is not None and labels_of(X) == names.tolist():
-            return  # scikit-learn's check takes longer than a row's prediction
-        check_column_labels(self.__dict__, X, reset, name)
-        try:
-            validate_data(self, X, reset=reset, skip_check_array=True, ensure_2d=False)
-        except ValueError as error:
-            if name == "X":
-                raise
-            raise ValueError(f"In {name}: {error}") from error
+        check_column_names(self, X, reset, name)
 
     def _current(self) -> Fitted:
         """The fitted state, with whatever arrays the user has assigned to the model since."""
@@ -303,7 +294,8 @@ class BaseNetwork(
                 finish=finish,
             )
         except NonFiniteError:
-            pass
+            if (checked := fitted.reader.without_infinity(X)) is not X:  # it came unchecked
+                return self._forward(checked, link, target, finish)
         try:
             raise failures.explain_prediction(fitted, X)
         except NaNError as error:

@@ -14,7 +14,7 @@ from skdnn._inputs.columns import Encoder
 from skdnn._inputs.columns.column import NumpyColumn
 from skdnn._inputs.columns.measuring import measure_column
 from skdnn._inputs.columns.messages import naming
-from skdnn._inputs.columns.tables import holds_only_numbers, is_frame, open_values
+from skdnn._inputs.columns.tables import holds_only_numbers, is_frame, open_values, wrap
 from skdnn._rules import brief
 
 _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".avif")
@@ -51,7 +51,7 @@ def _first_cells(X: Any) -> Sequence[Any]:
 
 
 def first_row(frame: Any) -> Sequence[Any]:
-    return frame.iloc[0].tolist() if is_pandas_dataframe(frame) else nw.from_native(frame).row(0)
+    return frame.iloc[0].tolist() if is_pandas_dataframe(frame) else wrap(frame).row(0)
 
 
 def _is_picture_file(cell: Any) -> bool:

@@ -53,6 +53,10 @@ class Reader(ABC):
     def read(self, X: Any, name: str = "X") -> Any:
         return self.arrange(self.check(X, name), name)
 
+    def without_infinity(self, X: Any) -> Any:
+        """X itself, unless it has infinity and this reader has finite values to stand for that."""
+        return X
+
     def for_checked_rows(self) -> "Reader":
         """One that takes what this one's `check` gives."""
         return self

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.dependencies import is_into_series, is_pandas_dataframe
 from sklearn.utils import check_array
 
-from skdnn._inputs.columns.tables import holds_only_numbers, is_frame, labels_of
+from skdnn._inputs.columns.tables import holds_only_numbers, is_frame, labels_of, wrap
 from skdnn._inputs.containers import first_row, open_samples
 from skdnn._rules import MOST_SAMPLE_VALUES, brief
 
@@ -68,7 +67,7 @@ def is_nested(X: Any) -> bool:
 def unnest(X: Any, name: str) -> list[np.ndarray]:
     """Each row's signal as (length, channels)."""
     is_pandas, signals = is_pandas_dataframe(X), []
-    columns = [x for _, x in X.items()] if is_pandas else [*nw.from_native(X).iter_columns()]
+    columns = [x for _, x in X.items()] if is_pandas else [*wrap(X).iter_columns()]
     for number, cells in enumerate(zip(*(x.to_numpy() for x in columns), strict=True)):
         shapes = shapes_of(cells, name)
         if len(shapes) != 1 or len(min(shapes)) != 1:

@@ -23,6 +23,8 @@ class Reading:
     takes_maps: bool
     missing_values: str = "error"
     categorical_features: Any = None
+    text_features: Any = None
+    warm_start: bool = False
     input_shape: tuple[int, ...] | None = None
     conv_dims: int | str = "auto"
     data_format: str = "auto"

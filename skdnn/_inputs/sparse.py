@@ -23,10 +23,11 @@ class SparseReader(Reader):
 
     @classmethod
     def learn(cls, X: Any, reading: Reading, lesson: Lesson) -> tuple[Reader, Any]:
-        if lists_any(read_listing(reading.categorical_features)):
+        listings = reading.categorical_features, reading.text_features
+        if any(lists_any(read_listing(listing)) for listing in listings):
             raise ValueError(
-                "A sparse matrix cannot have categorical features. Pass a dense array or a frame, "
-                "or encode those columns first."
+                "A sparse matrix cannot have categorical features or text. Pass a dense array or "
+                "a frame, or encode those columns first."
             )
         X = check_samples(X, reading, None)
         check_lengths(X, lesson.targets)

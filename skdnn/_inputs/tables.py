@@ -1,43 +1,83 @@
 """Reads a dense table, of numbers alone or of mixed columns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from skdnn._data.rows import check_lengths
-from skdnn._inputs.columns import Encoder, learn_encoder
+from skdnn._inputs.columns import Encoder
+from skdnn._inputs.columns.cross_fitting import Teaching, teach, teach_again
+from skdnn._inputs.columns.format_2 import OldEncoder
+from skdnn._inputs.columns.kinds.base import require_array
+from skdnn._inputs.columns.learning import Wishes, grow_encoder, learn_encoder, may_need_encoder
+from skdnn._inputs.columns.tables import as_frame_or_array, is_all_text, labels_of, open_table
+from skdnn._inputs.infinity import learn_extremes, replace_infinity
 from skdnn._inputs.reader import Lesson, Reader
-from skdnn._inputs.samples import Reading, check_columns, check_samples
+from skdnn._inputs.samples import NaNError, Reading, check_columns, check_samples
 from skdnn._rules import SIZE
+
+_shown: ContextVar[list[np.ndarray]] = ContextVar("shown")
 
 
 @dataclass(frozen=True)
 class TableReader(Reader):
     width: int  # after any encoding
     encoder: Encoder | None = None  # None for numbers alone
+    extremes: np.ndarray | None = None  # None refuses infinity
 
     @classmethod
     def learn(cls, X: Any, reading: Reading, lesson: Lesson) -> tuple[Reader, Any]:
-        categories = reading.categorical_features
-        encoder = learn_encoder(X, categories, lesson.targets, lesson.weights, lesson.seed)
+        encoder, wishes = None, _wishes(X, reading, lesson)
+        if may_need_encoder(X, wishes):
+            check_lengths(data := as_frame_or_array(X), lesson.targets)
+            table = open_table(data)
+            is_whole = len(lesson.rows) == table.n_rows
+            encoder = learn_encoder(table if is_whole else open_table(data, lesson.rows), wishes)
+            encoder, X = teach(encoder, table, _teaching(lesson))
+            _refuse_gaps(X, encoder, reading, data, "X")
+        X = check_samples(X, reading, None)
         # Numbers in a container of objects need no encoder once they have been opened.
-        if encoder is None or encoder.holds_only_numbers:
-            X = check_samples(X, reading, None)
-            return cls(reading, X.shape[1]), X
-        return cls(reading, len(encoder.owners), encoder).learn_more(X, lesson)
+        reader = cls(reading, X.shape[1], encoder if encoder and not encoder.is_needless else None)
+        if reading.imputes and isinstance(X, np.ndarray):
+            check_lengths(X, lesson.targets)
+            reader = replace(reader, extremes=learn_extremes(X, lesson.rows))
+        return reader, reader._show(X)
 
     def learn_more(self, X: Any, lesson: Lesson) -> tuple[Reader, Any]:
-        if self.encoder is None:
+        if (encoder := self.encoder) is None:
             return self, self.check(X)
-        check_lengths(check_columns(X, self.encoder, self.reading), lesson.targets)
-        return self, self.for_checked_rows().check(self.encoder.encode_training(X, lesson.weights))
+        data = as_frame_or_array(check_columns(X, encoder, self.reading))
+        table, teaching = encoder.open(data), _teaching(lesson)
+        check_lengths(data, lesson.targets)
+        if isinstance(encoder, OldEncoder):
+            matrix = encoder.encode_training(table, teaching.weights)
+        else:
+            if encoder.has_room and len(lesson.rows):
+                wishes = _wishes(X, self.reading, lesson)
+                encoder = grow_encoder(encoder, open_table(data, lesson.rows), wishes)
+            matrix = teach_again(encoder, table, teaching)
+        _refuse_gaps(matrix, encoder, self.reading, data, "X")
+        return replace(self, encoder=encoder), self._show(check_samples(matrix, self.reading, None))
+
+    def _show(self, X: Any) -> Any:
+        X = self.without_infinity(X)
+        if self.encoder:
+            _shown.get([]).append(X)
+        return X
 
     def check(self, X: Any, name: str = "X") -> Any:
-        if self.encoder:
-            return self.encoder.encode(check_columns(X, self.encoder, self.reading, name), name)
-        return check_samples(X, self.reading, self.given_shape, name)
+        if not self.encoder:
+            return self.without_infinity(check_samples(X, self.reading, self.given_shape, name))
+        matrix = self.encoder.encode(check_columns(X, self.encoder, self.reading, name), name)
+        _refuse_gaps(matrix, self.encoder, self.reading, X, name)
+        return self.without_infinity(matrix)
+
+    def without_infinity(self, X: Any) -> Any:
+        return replace_infinity(X, self.extremes)
 
     def for_checked_rows(self) -> Reader:
         return TableReader(self.reading, self.width)
@@ -61,16 +101,52 @@ class TableReader(Reader):
     def is_one_hot(self) -> np.ndarray | None:
         return self.encoder.is_one_hot if self.encoder else None
 
+    @property
+    def params(self) -> dict[str, Any]:
+        return {"text_features": (self.encoder and self.encoder.text_columns) or None}
+
     def to_state(self) -> dict[str, Any]:
-        return {"width": self.width, "encoder": self.encoder and self.encoder.to_state()}
+        encoder = self.encoder and self.encoder.to_state()
+        return {"width": self.width, "encoder": encoder, "extremes": self.extremes}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], reading: Reading) -> Reader:
-        encoder = None if state["encoder"] is None else Encoder.from_state(state["encoder"])
-        if encoder and len(encoder.owners) != state["width"]:
+        width, encoder, extremes = SIZE.check("width", state["width"]), None, None
+        if (saved := state["encoder"]) is not None:
+            encoder = (OldEncoder if "encodings" in saved else Encoder).from_state(saved)
+        if encoder and len(encoder.owners) != width:
             raise ValueError("its encoder does not match its input")
-        return cls(reading, SIZE.check("width", state["width"]), encoder)
+        if state["extremes"] is not None:
+            require_array(extremes := np.array(state["extremes"]), "f", 2, width)
+        return cls(reading, width, encoder, extremes)
 
 
 def encoder_of(reader: Reader) -> Encoder | None:
     return reader.encoder if isinstance(reader, TableReader) else None
+
+
+@contextmanager
+def encoded_for_training() -> Iterator[list[np.ndarray]]:
+    """Collects the matrix that each fit within it makes of mixed columns."""
+    token = _shown.set([])
+    try:
+        yield _shown.get()
+    finally:
+        _shown.reset(token)
+
+
+def _refuse_gaps(matrix: np.ndarray, encoder: Encoder, reading: Reading, X: Any, name: str) -> None:
+    """The engine would notice them too, but could name only the encoded column."""
+    if not reading.imputes and (is_gap := np.isnan(matrix)).any():
+        row, place = divmod(int(is_gap.argmax()), matrix.shape[1])
+        raise NaNError(name, int(encoder.owners[place]), row).naming(labels_of(X))
+
+
+def _wishes(X: Any, reading: Reading, lesson: Lesson) -> Wishes:
+    listings = reading.categorical_features, reading.text_features
+    return Wishes(*listings, lesson.is_stream, reading.warm_start, is_all_text(X))
+
+
+def _teaching(lesson: Lesson) -> Teaching:
+    weights = np.ones(lesson.targets.shape[0]) if lesson.weights is None else lesson.weights
+    return Teaching(lesson.targets, weights, lesson.seed, lesson.is_stream, lesson.plan_folds)

@@ -56,6 +56,10 @@ def scale_newly_varying(fitted: Fitted, data: Data) -> None:
         now = learn_scaling(
             X, data.rows, data.shares, fitted.params["scaling"], fitted.reading.imputes
         )
+        if scaling.medians is not None and now.medians is not None:
+            is_unplaced = is_silent & (scaling.center == 0)  # as after nothing but gaps
+            scaling.center[is_unplaced] = now.center[is_unplaced]
+            scaling.medians[is_unplaced] = now.medians[is_unplaced]
         distance = abs(now.center - scaling.center)
         scale = np.where(now.scale == 1, np.where(distance > 0, distance, 1), now.scale)
         scaling.scale[is_silent] = np.maximum(scale, distance)[is_silent]

@@ -100,7 +100,7 @@ def _new_model(architecture: Architecture, kind: str | None, intake: Intake, dat
     check_total_weights(graph, architecture.n_networks)
     imputes, is_one_hot = intake.reader.reading.imputes, intake.reader.is_one_hot
     scaling = learn_scaling(data.X, data.rows, data.shares, kind, imputes, is_one_hot)
-    embedding = _choose_embedding(architecture.embedding, data, scaling)
+    embedding = _choose_embedding(architecture.embedding, data, scaling, is_one_hot)
     if embedding or len(scaling.indicated):
         sample = Shape((), sample.channels + len(scaling.indicated))
         graph = build_graph(architecture, sample, n_outputs, embedding)
@@ -122,10 +122,13 @@ def _profile(model: Model, data: Data) -> np.ndarray | None:
     return learn_profile(data.X, data.rows)
 
 
-def _choose_embedding(kind: str | None, data: Data, scaling: Scaling) -> EmbeddingChoice | None:
+def _choose_embedding(
+    kind: str | None, data: Data, scaling: Scaling, is_one_hot: np.ndarray | None
+) -> EmbeddingChoice | None:
     if kind is None:
         return None
     columns = statistics.many_valued_columns(data.X, data.rows)
+    columns = columns if is_one_hot is None else columns[~is_one_hot[columns]]
     if not len(columns):
         return None
     if kind == "periodic":

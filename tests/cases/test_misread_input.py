@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from skdnn import CNNClassifier, DNNRegressor
-from tests.cases.common import MAP_KINDS, either_way, friedman, network, problem, silently
+from skdnn import DNNRegressor
+from tests.cases.common import MAP_KINDS, friedman, network, problem, silently
 from tests.estimators.common import data, every_estimator, outputs
 
 pd = pytest.importorskip("pandas")
@@ -15,26 +15,18 @@ pd = pytest.importorskip("pandas")
 
 @silently
 @pytest.mark.parametrize("kind", MAP_KINDS)
-@either_way
 @pytest.mark.parametrize("shape", [(12, 30), (20, 20), (30, 12)], ids=str)
-def test_channels_first_makes_two_axes_a_signal(kind, described, shape):
-    model = network(kind, described, data_format="channels_first", max_iter=1)
+def test_channels_first_makes_two_axes_a_signal(kind, shape):
+    model = network(kind, data_format="channels_first", max_iter=1)
     assert model.fit(*data(kind, 12, shape=shape)).input_shape_ == shape[::-1]
     assert model.resolved_params_["conv_dims"] == 1
 
 
-@either_way
-def test_long_grey_images_may_be_signals(described):
-    with pytest.warns(UserWarning, match="read as grey images.*conv_dims=1"):
-        network(CNNClassifier, described, max_iter=1).fit(*data(n_rows=12, shape=(12, 30)))
-
-
 @every_estimator
-@either_way
-def test_reordered_integer_column_names_are_an_error(kind, described):
+def test_reordered_integer_column_names_are_an_error(kind):
     X, y = problem(kind, 30)
     frame = pd.DataFrame(X)
-    model = pickle.loads(pickle.dumps(network(kind, described, max_iter=1).fit(frame, y)))
+    model = pickle.loads(pickle.dumps(network(kind, max_iter=1).fit(frame, y)))
     reordered = frame[frame.columns[::-1]]
     for call in (
         model.score,
@@ -55,25 +47,7 @@ def test_reordered_integer_column_names_are_an_error(kind, described):
 def test_other_labels_are_checked_until_the_next_fit(labels):
     X, y = friedman(30)
     frame = pd.DataFrame(X, columns=labels)
-    model = network(DNNRegressor, True, max_iter=1).fit(frame, y)
+    model = network(DNNRegressor, max_iter=1).fit(frame, y)
     with pytest.raises(ValueError, match="same order"):
         model.predict(frame.iloc[:, ::-1])
     assert_array_equal(model.fit(X, y).predict(frame.iloc[:, ::-1]), model.predict(X[:, ::-1]))
-
-
-@either_way
-@pytest.mark.parametrize("stray", ["?", " ", "1,5"])
-def test_a_stray_value_among_prices_is_named(described, stray):
-    X, y = friedman(60)
-    frame = pd.DataFrame({"size": X[:, 0], "price": [*map("{:.2f}".format, 90 * X[1:, 1]), stray]})
-    with pytest.warns(UserWarning, match="'price'.*convert it to numbers") as caught:
-        network(DNNRegressor, described, max_iter=1).fit(frame, y)
-    assert repr(stray) in str(caught[0].message)
-
-
-@either_way
-def test_dates_left_as_text_are_named(described):
-    X, y = friedman(60)
-    frame = pd.DataFrame({"size": X[:, 0], "sold": pd.date_range("2020", periods=60).astype(str)})
-    with pytest.warns(UserWarning, match="'sold'.*'2020-.*to_datetime"):
-        network(DNNRegressor, described, max_iter=1).fit(frame, y)

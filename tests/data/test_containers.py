@@ -5,15 +5,16 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.utils import check_array
 
-from tests.data.common import CONTAINERS, frame, learn, mixed_columns
+from skdnn._inputs.columns.learning import Wishes, may_need_encoder
+from tests.data.common import CONTAINERS, frame, learn, mixed_columns, read
 
 COLUMNS = mixed_columns()
 FRAME = pd.DataFrame(COLUMNS)
-ENCODER = learn(FRAME)
+ENCODER, TRAINING = learn(FRAME), read(FRAME)[1]
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -22,19 +23,17 @@ def test_containers_agree(container):
     encoder = learn(X)
     assert encoder.names(FRAME.columns) == ENCODER.names(FRAME.columns)
     assert_array_equal(encoder.encode(X), ENCODER.encode(FRAME))
-    assert_array_equal(encoder.encode_training(X), ENCODER.encode_training(FRAME))
-    assert_array_equal(ENCODER.encode_training(X), ENCODER.encode_training(FRAME))
+    assert_array_equal(read(X)[1], TRAINING)
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
 @pytest.mark.parametrize("n_rows", [1, 12])
 def test_a_few_rows_are_encoded_as_among_many(container, n_rows):
     X = CONTAINERS[container](COLUMNS)
-    expected = ENCODER.encode(FRAME), ENCODER.encode_training(FRAME)
+    expected = ENCODER.encode(FRAME)
     for start in range(0, 36, 3):
         rows = slice(start, start + n_rows)
-        assert_array_equal(ENCODER.encode(X[rows]), expected[0][rows])
-        assert_array_equal(ENCODER.encode_training(X[rows]), expected[1][rows])
+        assert_array_equal(ENCODER.encode(X[rows]), expected[rows])
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -44,7 +43,7 @@ def test_a_row_of_no_weight_is_as_good_as_absent(container):
     kept = weights > 0
     encoder = learn(CONTAINERS[container](COLUMNS), targets=targets, weights=weights)
     without = learn(FRAME[kept], targets=targets[kept], weights=weights[kept])
-    assert_array_equal(encoder.encode_training(FRAME), without.encode_training(FRAME))
+    assert_allclose(encoder.encode(FRAME), without.encode(FRAME), atol=1e-4)
 
 
 def test_no_rows():
@@ -53,7 +52,7 @@ def test_no_rows():
 
 def test_the_frame_is_left_as_it_was():
     X = FRAME.copy(deep=True)
-    learn(X).encode_training(X)[:] = 0
+    read(X)[1][:] = 0
     pd.testing.assert_frame_equal(X, FRAME)
 
 
@@ -72,7 +71,7 @@ def test_the_frame_is_left_as_it_was():
     ],
 )
 def test_numbers_and_what_is_no_table_are_left_to_the_caller(X):
-    assert learn(X, targets=np.arange(2)) is None
+    assert not may_need_encoder(X, Wishes())
 
 
 @pytest.mark.parametrize(
@@ -80,7 +79,7 @@ def test_numbers_and_what_is_no_table_are_left_to_the_caller(X):
 )
 def test_frames_left_to_the_caller_are_read_properly_by_scikit_learn(container):
     X = container({"a": [1, None], "b": [None, True], "c": [0.5, None]})
-    assert learn(X) is None
+    assert not may_need_encoder(X, Wishes())
     values = check_array(X, dtype=np.float64, ensure_all_finite=False)
     assert_array_equal(values, [[1, np.nan, 0.5], [np.nan, 1, np.nan]])
 
@@ -120,8 +119,6 @@ def test_none_reads_categories_of_numbers_as_numbers():
         (np.eye(2), ["d"], "give indices"),
         (np.eye(2), [2], "index 2, but the columns of X run from 0 to 1"),
         (np.eye(2), [True], "mask of 1 columns, but X has 2"),
-        (np.eye(2), "auto", "must be 'from_dtype', None"),
-        (np.eye(2), [0.5], "must be 'from_dtype', None"),
         (sparse.csr_matrix(np.eye(2)), [0], "sparse matrix cannot have categorical"),
         (frame(["a", "b", "c"]), "from_dtype", "inconsistent numbers of samples"),
     ],

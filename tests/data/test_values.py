@@ -39,18 +39,23 @@ def test_numbers(values, dtype, expected, repeats):
 @both_paths
 @pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
 def test_parts_of_dates(unit, repeats):
-    X = frame(["1969-12-31 18:30", "2024-12-31 06:00", None], f"datetime64[{unit}]")
+    X = frame(["1969-12-31 18:30", "2024-03-01 06:00", None], f"datetime64[{unit}]")
     encoder = learn(X)
-    assert encoder.names(["c"]) == ["c:elapsed", "c:weekday", "c:day_of_year", "c:hour"]
-    assert encoder.is_number.tolist() == [True, False, False, False]
-    expected = [[-5.5 / 24, 2, 365, 18.5], [20088.25, 1, 366, 6], [nan] * 4]
+    assert encoder.names(["c"]) == [
+        "c:elapsed",
+        "c:weekday",
+        "c:day_of_month",
+        "c:day_of_year",
+        "c:hour",
+    ]
+    expected = [[-5.5 / 24, 2, 31, 365, 18.5], [19783.25, 4, 1, 61, 6], [nan] * 5]
     assert_allclose(encode(encoder, X, repeats), expected)
 
 
 @both_paths
 def test_periods_start_at_their_first_moment_and_constant_parts_are_left_out(repeats):
     X = frame(["1970-01-05", "1970-01-14", None], "period[W]")
-    assert_array_equal(encode(learn(X), X, repeats), [[4, 5], [11, 12], [nan, nan]])
+    assert_array_equal(encode(learn(X), X, repeats), [[4, 5, 5], [11, 12, 12], [nan] * 3])
 
 
 @both_paths
@@ -66,7 +71,7 @@ def test_dates_are_read_in_the_zone_of_training(zone, repeats):
 
 def test_dates_beyond_nanoseconds():
     X = frame([date(1, 1, 1), date(9999, 12, 31)], object)
-    assert_array_equal(learn(X).encode(X), [[-719162, 0, 1], [2932896, 4, 365]])
+    assert_array_equal(learn(X).encode(X), [[-719162, 0, 1, 1], [2932896, 4, 31, 365]])
 
 
 def test_one_hot_columns_are_for_common_levels_and_missing_is_one():
@@ -74,14 +79,14 @@ def test_one_hot_columns_are_for_common_levels_and_missing_is_one():
     encoder = learn(X)
     assert encoder.names(["c"]) == ["c=a", "c=b", "c:missing"]
     assert encoder.is_one_hot.all()
-    assert not encoder.is_number.any()
     new = frame(["b", nan, "", "rare", "unseen"], object)
-    assert_array_equal(encoder.encode(new), [[0, 1, 0], [0, 0, 1], [0, 0, 1], [0] * 3, [0] * 3])
+    average = np.array([50, 50, 5]) / 109
+    assert_allclose(encoder.encode(new), [[0, 1, 0], [0, 0, 1], [0, 0, 1], average, average])
 
 
-def test_two_levels_are_one_column_where_an_unseen_value_is_the_rarer():
+def test_two_levels_are_one_column_where_an_unseen_value_lies_between():
     encoder = learn(frame(["no", "no", "yes"]))
-    assert_array_equal(encoder.encode(frame(["no", "yes", "maybe"])), [[1], [0], [0]])
+    assert_allclose(encoder.encode(frame(["no", "yes", "maybe"])), [[1], [0], [2 / 3]])
 
 
 def test_a_tiny_table_keeps_its_categories():
@@ -89,7 +94,7 @@ def test_a_tiny_table_keeps_its_categories():
 
 
 def test_many_levels_add_a_statistic():
-    X = pd.DataFrame({"x": np.arange(400), "c": np.arange(400) % 40})
+    X = pd.DataFrame({"x": np.arange(400), "c": np.arange(400) % 41})
     encoder = learn(X, ["c"])
     assert encoder.owners.tolist() == [0] + [1] * 33
     assert encoder.is_one_hot.tolist() == [False] + [True] * 32 + [False]
@@ -127,7 +132,7 @@ def test_a_category_is_known_by_its_value(trained, repeats):
     ],
 )
 def test_values_that_are_one_category_and_values_that_are_two(common, other, same):
-    encoder = learn(frame([common, common, other], object), [0])
+    encoder = learn(frame([common] * 50 + [other] * 5, object), [0])
     assert_array_equal(encoder.encode(frame([same, other], object)), [[1], [0]])
 
 
@@ -138,7 +143,7 @@ def test_long_codes_keep_their_digits_beside_floats(repeats):
 
 
 def test_a_number_beside_its_text_is_one_level():
-    assert learn(frame([3.0, "3.0", "x"], object)).encodings[0].levels == ("3.0", "x")
+    assert learn(frame([3.0, "3.0", "x"], object)).parts[0].encoding.levels == ("3.0", "x")
 
 
 def test_an_unordered_category_of_numbers_is_no_number():
@@ -149,7 +154,7 @@ def test_an_unordered_category_of_numbers_is_no_number():
 def test_a_column_of_gaps_may_have_any_dtype(repeats):
     X = pd.DataFrame({"text": ["a", None, None], "day": pd.date_range("2020", periods=3)})
     gaps = pd.DataFrame({"text": [nan], "day": [nan]})
-    assert_array_equal(encode(learn(X), gaps, repeats), [[1, nan, nan, nan]])
+    assert_array_equal(encode(learn(X), gaps, repeats), [[1, nan, nan, nan, nan]])
 
 
 def test_columns_that_say_nothing_leave_a_constant():
@@ -169,11 +174,11 @@ def test_text_in_a_column_of_numbers_is_read_if_it_is_unambiguous(repeats):
 @pytest.mark.parametrize(
     ("trained", "given", "message"),
     [
-        ([1, 2], "1,5", "'1,5' is not a number"),
+        ([1, 2], "1,500", "'1,500' may be 1500 or 1.5"),
         ([1, 2], "x" * 10**5, r"'x{36}\.\.\. is not a number"),
         ([1, 2], datetime(2020, 1, 1), "2020-01-01.* is not a number"),
-        ([date(2020, 1, 1), date(2020, 1, 2)], "01/02/2020", "'01/02/2020' is not a date"),
-        ([date(2020, 1, 1), date(2020, 1, 2)], 5, "5 is not a date"),
+        ([date(2020, 1, 1), date(2020, 1, 2)], "01/02/2020", "'01/02/2020' may be 2020-02-01"),
+        ([date(2020, 1, 1), date(2020, 1, 2)], 5, "'?5'? is not a date"),
     ],
     ids=range(5),
 )
@@ -186,5 +191,22 @@ def test_a_value_of_another_kind_is_named(trained, given, message, n_rows):
 def test_cells_that_hold_several_values(container):
     with pytest.raises(TypeError, match=r"Column 'c'.*argument must be .* string.* number"):
         learn(CONTAINERS[container]({"c": [{"foo": "bar"}] * 2}))
-    with pytest.raises(ValueError, match=r"Column 'c' of X: \[1, 2\] is a sequence"):
-        learn(CONTAINERS[container]({"c": [[1, 2]] * 2}))
+    with pytest.raises(ValueError, match=r"Column 'c' of X: \['a', 'b'\] is a sequence"):
+        learn(CONTAINERS[container]({"c": [["a", "b"]] * 2}))
+    with pytest.raises(ValueError, match=r"Column 'c' of X: \[3\] is not a vector of 2 numbers"):
+        learn(CONTAINERS[container]({"c": [[1, 2], [3]]}))
+
+
+@pytest.mark.parametrize("container", ["pandas", "arrow-backed", "polars", "pyarrow", "rows"])
+@pytest.mark.parametrize("repeats", [1, FEW_ROWS])
+def test_vectors(container, repeats):
+    cells = [None, [1.0, 2.0], [3.0, None]]
+    X = CONTAINERS[container]({"c": cells * repeats, "x": [5, 6, 7] * repeats})
+    assert learn(X).kinds() == [("vector",), ("number",)]
+    assert_array_equal(learn(X).encode(X)[:3], [[nan, nan, 5], [1, 2, 6], [3, nan, 7]])
+
+
+@pytest.mark.parametrize("write", [np.array, tuple, str, lambda x: str(np.array(x)), pd.Series])
+def test_vectors_in_other_forms(write):
+    X = frame([write([1.5, -2]), write([0, 1e-3]), None], object)
+    assert_array_equal(learn(X).encode(X), [[1.5, -2], [0, 1e-3], [nan, nan]])

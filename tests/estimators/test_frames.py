@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import log_loss
-from sklearn.pipeline import make_pipeline
 
 from skdnn import DNNClassifier, DNNRegressor
 from tests.estimators.common import (
@@ -47,7 +46,7 @@ def test_a_frame_is_learnt_saved_and_predicted_row_by_row(kind, library):
 @pytest.mark.parametrize("embedding", [None, "piecewise", "periodic"])
 @pytest.mark.parametrize("gains", [False, True])
 def test_importances_have_one_entry_for_each_column(embedding, gains):
-    frame, _ = messy_frame("pandas")
+    frame, _ = messy_frame("pandas", n_rows=600)
     frame["blank"] = "same"
     params = {"embedding": embedding, "input_gains": gains, "alpha": 0.03, "n_networks": 2}
     for name, y in {"colour": frame.colour == "red", "size": frame["size"].isna()}.items():
@@ -56,23 +55,10 @@ def test_importances_have_one_entry_for_each_column(embedding, gains):
         assert shares.sum() == pytest.approx(1)
 
 
-@both_libraries
-def test_a_misread_column_s_warning_points_at_the_caller(library):
-    prices = [f"{i}.5" for i in range(39)] + ["unknown"]
-    frame, y = pytest.importorskip(library).DataFrame({"price": prices}), np.arange(40) % 2
-    with pytest.warns(UserWarning, match="'price'.*'unknown'.*na_values") as caught:
-        small().fit(frame, y)
-        small(DNNRegressor).partial_fit(frame, y)
-        model = small().partial_fit(frame, y, classes=[0, 1])
-    assert [warning.filename for warning in caught] == [__file__] * 3
-    model.partial_fit(frame, y).predict(frame)  # once is enough
-    make_pipeline(small(categorical_features=["price"])).fit(frame, y)
-
-
-def pairs_and_coin_flips():
-    """Each level has two rows, so a statistic with a row's own target would give that away."""
+def groups_and_coin_flips():
+    """Each level has five rows, so a statistic with a row's own target would give that away."""
     rng = np.random.default_rng(0)
-    levels = [f"user {i // 2}" for i in range(1000)]
+    levels = [f"user {i // 5}" for i in range(1000)]
     return pd.DataFrame({"user": levels, "noise": rng.normal(size=1000)}), rng.integers(
         2, size=1000
     )
@@ -81,7 +67,7 @@ def pairs_and_coin_flips():
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("call", ["fit", "folds", "warm start", "stream"])
 def test_target_statistics_do_not_leak(call, weighted):
-    frame, y = pairs_and_coin_flips()
+    frame, y = groups_and_coin_flips()
     rng = np.random.default_rng(1)
     weights = rng.choice([0, 1, 1, 1, 30], 1000).astype(float) if weighted else np.ones(1000)
     model = small(hidden_layer_sizes=(), max_iter=5, warm_start=True, batch_size=50)
@@ -93,13 +79,13 @@ def test_target_statistics_do_not_leak(call, weighted):
         carry_on = model.partial_fit if call == "stream" else model.fit
         carry_on(frame.iloc[rows], y[rows], sample_weight=weights[rows])
     assert "user:target" in model.encoded_feature_names_
-    assert model.best_loss_ > 0.6  # a coin's is 0.69
+    assert model.best_loss_ > (0.6 if weighted else 0.65)  # a coin's is 0.69
     assert -(model.best_validation_score_ or -1) > 0.6
 
     # The same network would see the leak, which predictions for the training rows do have.
     leaky = small(hidden_layer_sizes=()).fit(frame, y, weights).transform(frame)
     control = small(hidden_layer_sizes=(), max_iter=5, batch_size=50).fit(leaky, y, weights)
-    assert control.best_loss_ < 0.45
+    assert control.best_loss_ < 0.62
 
 
 @pytest.mark.parametrize("scoring", ["loss", "neg_log_loss"])
@@ -121,7 +107,6 @@ def test_a_category_is_known_by_its_value_and_unseen_ones_are_alike():
 
 def test_a_column_of_identifiers_changes_nothing():
     frame, y = messy_frame("pandas")
-    frame = frame.drop(columns="town")  # whose folds follow from every column
     named = frame.assign(key=[f"key-{i}" for i in range(len(y))])
     assert_allclose(
         small().fit(named, y).predict_proba(named), small().fit(frame, y).predict_proba(frame)

@@ -104,7 +104,7 @@ def test_nothing_given_is_modified(kind, scaling):
 def test_values_that_are_not_finite_are_named(kind, value, word, scaling):
     X, y = data(kind)
     spoiled = with_value(X, (7, 1), value)
-    model = (strict if word == "NaN" else small)(kind, scaling=scaling)
+    model = strict(kind, scaling=scaling)
     for weights in (None, np.arange(60) != 7):
         with pytest.raises(ValueError, match=f"X contains {word}"):
             model.fit(spoiled, y, weights)
@@ -136,8 +136,8 @@ def test_values_beyond_float32_are_named(scaling):
         (FRAME.assign(town="x"), "Column 'town'.*'x' is not a number.*'from_dtype'"),
         (FRAME.assign(town=pd.Categorical(["x"] * 60)), "Column 'town'.*not a number"),
         (pl.DataFrame({"a": X[:, 0], "town": ["x"] * 60}), "Column 'town'.*not a number"),
-        ([*X[1:].tolist(), [1, 2, "three", 4]], "Column 2.*not a number"),
-        (FRAME.assign(pair=[[1, 2]] * 60), "Column 'pair'.*is a sequence"),
+        ([*X[1:].tolist(), [1, 2, "three", 4]], "NaN, in column 2"),
+        (FRAME.assign(pair=[["a", "b"]] * 60), "Column 'pair'.*is a sequence"),
         ([*X[1:].tolist(), [1]], "differ in shape"),
         (np.ma.array(X, mask=X > 2), "X contains NaN"),
         (X.reshape(60, 2, 2), "use a CNN"),

@@ -107,8 +107,8 @@ EFFECTS = {
     "freeze": ("all", {"pretrained": TRAINED}),
 }
 # missing_values turns an error into a model, which the tests of scaling show. Those of layers
-# show what transform_layer does to transform.
-WITHOUT_EFFECT = {"n_threads", "verbose", "missing_values", "transform_layer"}
+# show what transform_layer does to transform, and those of text what text_features does.
+WITHOUT_EFFECT = {"text_features", "n_threads", "verbose", "missing_values", "transform_layer"}
 EVERY_PARAMETER = [(kind, name) for kind in ESTIMATORS for name in kind().get_params()]
 
 

@@ -94,12 +94,11 @@ def test_every_mark_of_a_missing_value_is_imputed(held):
 
 
 @pytest.mark.parametrize("scaling", ["standard", "robust"])
-def test_imputation_takes_an_empty_column_but_not_infinity(scaling):
+def test_imputation_takes_an_empty_column_and_infinity(scaling):
     model = small(missing_values="impute", scaling=scaling, embedding="periodic", max_iter=10)
     empty = with_value(X, (slice(None), 3), np.nan)
     assert model.fit(empty, y).score(empty, y) > 0.85
-    with pytest.raises(ValueError, match="X contains infinity"):
-        model.fit(with_value(WITH_GAPS, (1, 1), np.inf), y)
+    assert model.fit(with_value(empty, (1, 1), np.inf), y).score(empty, y) > 0.85
 
 
 def test_two_valued_columns_pass_the_embedding():

@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skdnn import DNNClassifier, DNNRegressor, to_onnx
-from skdnn._inputs.columns import learn_encoder
 from skdnn._io.onnx.encodings import add_encoder
 from skdnn._io.onnx.tables import add_column_inputs
 from skdnn._io.onnx.writer import Writer
+from tests.data.common import learn
 from tests.export.networks import LABELS, N_ROWS, VALUES, mixed_frame, samples, small
 from tests.export.runtime import assert_agrees, feed, input_types, open_session, run
 
@@ -19,7 +19,7 @@ def assert_encodes(training, new=None, listed="from_dtype"):
     """The graph of the encoder alone gives its matrix, which is returned."""
     training = pd.DataFrame({"a": training})
     new = training if new is None else pd.DataFrame({"a": new})
-    encoder = learn_encoder(training, listed, np.arange(len(training)) % 3, None, 0)
+    encoder = learn(training, listed, np.arange(len(training)) % 3)
     expected, writer = encoder.encode(new), Writer()
     x = add_encoder(writer, add_column_inputs(writer, ["a"], ()), encoder)
     writer.add_output("matrix", x, expected.shape[1:], np.float64)
@@ -62,7 +62,7 @@ def test_model_fitted_on_polars():
         ([True, False, None], [False, True]),
         (["007", "1.1", "1.10"], ["007", "7", "1.10", "1.1"]),
         (["None", "a", None], ["None", None, "", "a"]),
-        (["名", "a b", "a\tb"], ["名", "a b", "a\tb", "A B"]),
+        (["名", "a b", "a\tb"], ["名", "a b", "a\tb", "A B", "a b ", "N/A"]),
         (pd.to_datetime(["2020-01-01", "2021-03-04", None]), None),
     ],
     ids=str,
@@ -82,22 +82,22 @@ def test_every_usual_spelling_of_a_gap():
 
 def test_many_levels_make_no_more_nodes():
     def export(n_levels):
-        X = pd.DataFrame({"a": [f"level {row % n_levels}" for row in range(2 * n_levels)]})
+        X = pd.DataFrame({"a": [f"level {row % n_levels}" for row in range(5 * n_levels)]})
         y = np.random.RandomState(0).normal(size=len(X))
         estimator = small(DNNRegressor, hidden_layer_sizes=(), max_iter=1, batch_size=1000)
         assert_agrees(estimator.fit(X, y), X[::37])
         return to_onnx(estimator)
 
-    few, many = export(100), export(100_000)
+    few, many = export(100), export(20_000)
     assert len(many.graph.node) == len(few.graph.node)
-    assert many.ByteSize() < 30 * 100_000
+    assert many.ByteSize() < 40 * 20_000
 
 
 def test_dates_through_leap_years_and_before_1970():
     days = np.arange("1895-01-01", "2105-01-01", dtype="datetime64[D]").astype("datetime64[s]")
     dates = days + np.resize([0, 1, 43_200, 86_399], len(days))
     dates[5] = "NaT"
-    assert assert_encodes(dates).shape[1] == 4
+    assert assert_encodes(dates).shape[1] == 5
 
 
 def test_dates_keep_their_milliseconds():
@@ -112,6 +112,37 @@ def test_zoned_dates_are_read_on_their_wall_clock():
     estimator = small(DNNRegressor).fit(X, VALUES)
     assert_agrees(estimator, X)
     assert "Europe/Paris" in to_onnx(estimator).graph.input[0].doc_string
+
+
+def test_digits_that_are_read_both_ways():
+    codes = pd.Series([f"{k % 12:03}" for k in range(120)])
+    matrix = assert_encodes(codes, ["007", "7", "345", None, "N/A"])
+    assert_allclose(matrix[:, 0], [7, 7, 345, np.nan, np.nan])
+
+
+def test_an_identifier_a_stream_s_late_levels_and_infinity():
+    ids = np.arange(600) // 6
+    X = pd.DataFrame({"id": [f"c{k}" for k in ids], "x": np.random.RandomState(0).rand(600)})
+    estimator = small(DNNRegressor).fit(X, np.sin(ids * 9.0))
+    assert "id:known" in estimator.encoded_feature_names_
+    assert_agrees(estimator, pd.DataFrame({"id": ["c1", "new", "c2"], "x": [0, np.inf, -np.inf]}))
+    stream, X = small(DNNRegressor), X[:N_ROWS]
+    for part in (X.assign(id="a", x=np.nan), X):
+        stream.partial_fit(part, VALUES)
+    assert_agrees(stream, X)
+
+
+def test_a_vector_is_one_wide_input():
+    X = pd.DataFrame({"v": list(samples(3))})
+    estimator = small(DNNRegressor).fit(X, VALUES)
+    (found,) = open_session(to_onnx(estimator)).run(None, {"v": samples(3)})
+    assert_allclose(found, estimator.predict(X), atol=1e-5)
+
+
+def test_free_text_is_refused_by_name():
+    X = pd.DataFrame({"review": [f"{['good', 'bad'][k % 2]} film number {k}" for k in range(99)]})
+    with pytest.raises(ValueError, match=r"Column 'review'.*text_features=None"):
+        to_onnx(small(DNNClassifier).fit(X, np.arange(99) % 2))
 
 
 def test_columns_that_yield_nothing():

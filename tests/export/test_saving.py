@@ -114,9 +114,8 @@ def test_encoder_keeps_odd_text_zones_and_what_each_row_may_see(reload, tmp_path
     loaded = reload(original, tmp_path / "model")
     X["sold"] = X["sold"].dt.tz_convert("America/Lima")
     assert_array_equal(loaded.predict(X), original.predict(X))
-    ours, theirs = (x._current().reader.encoder for x in (original, loaded))
-    assert (ours.encode_training(X) != ours.encode(X)).any()
-    assert_array_equal(theirs.encode_training(X), ours.encode_training(X))
+    ours, theirs = (x.partial_fit(X, np.arange(48) % 11).predict(X) for x in (original, loaded))
+    assert_array_equal(theirs, ours)
 
 
 @each_case

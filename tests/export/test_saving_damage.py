@@ -111,7 +111,7 @@ def find(state, path):
     return parent, key
 
 
-NODES, COLUMNS = "_fitted graph nodes", "_fitted reader encoder encodings"
+NODES, COLUMNS = "_fitted graph nodes", "_fitted reader encoder columns"
 
 
 @pytest.mark.parametrize(
@@ -154,16 +154,15 @@ NODES, COLUMNS = "_fitted graph nodes", "_fitted reader encoder encodings"
         ("branching_images", "_fitted graph input", (2**15, 2**15, 2)),
         ("mixed_bag", "feature_names_in_", np.array(["a"], dtype=object)),
         ("mixed_bag", "_fitted reader encoder", None),
-        ("mixed_bag", "_fitted reader encoder folds", None),
         ("mixed_bag", f"{NODES} piecewise_embedding edges", ((0.0, 1.0),)),
-        ("mixed_bag", f"{COLUMNS} 0 kind", "text"),
-        ("mixed_bag", f"{COLUMNS} 3 n_one_hot", 2**40),
-        ("mixed_bag", f"{COLUMNS} 3 n_one_hot", 1),
-        ("mixed_bag", f"{COLUMNS} 3 levels bounds", np.array([0, 2**40])),
-        ("mixed_bag", f"{COLUMNS} 3 levels utf8", np.full(18, 255, np.uint8)),
-        ("mixed_bag", f"{COLUMNS} 4 statistics", None),
-        ("mixed_bag", f"{COLUMNS} 6 parts", ["elapsed", "weekday", "month", "hour"]),
-        ("mixed_bag", f"{COLUMNS} 6 zone", "Europe/Atlantis"),
+        ("mixed_bag", f"{COLUMNS} 0 0 kind", "text"),
+        ("mixed_bag", f"{COLUMNS} 3 0 shares", np.zeros(99)),
+        ("mixed_bag", f"{COLUMNS} 3 0 shares", np.zeros(1)),
+        ("mixed_bag", f"{COLUMNS} 3 0 levels bounds", np.array([0, 2**40])),
+        ("mixed_bag", f"{COLUMNS} 3 0 levels utf8", np.full(18, 255, np.uint8)),
+        ("mixed_bag", f"{COLUMNS} 4 0 statistics", None),
+        ("mixed_bag", f"{COLUMNS} 6 0 parts", ["elapsed", "weekday", "month", "hour"]),
+        ("mixed_bag", f"{COLUMNS} 6 0 zone", "Europe/Atlantis"),
         ("quantiles_with_trend", "_fitted params quantile", (0.1, 0.9)),
         ("quantiles_with_trend", "_fitted params linear_trend", False),
         ("quantiles_with_trend", "_fitted targets trend_center_", np.zeros(3)),

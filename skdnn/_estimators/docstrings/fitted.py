@@ -76,6 +76,10 @@ feature_importances_ : ndarray of shape (`n_features_in_`,)
     Each column's share of how far the outputs move when it alone is drawn anew, on rows drawn from
     the columns' training distributions. For sparse `X`, or where that would take long, it is its
     share of the norms of the first layer's weights.
+column_kinds_ : dict
+    For each column's name, or else its position, a tuple of how it was read: ``"number"``,
+    ``"category"``, ``"date"``, ``"time"``, ``"duration"``, ``"text"`` or ``"vector"``. It is empty
+    for a column that is not used.
 encoded_feature_names_ : ndarray of str
     If `X` had categories, dates or times, the columns that they became. `center_`, `scale_`,
     `medians_` and the attributes below then refer to these.

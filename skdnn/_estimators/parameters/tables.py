@@ -59,9 +59,20 @@ class TableParameters:
         one_of("from_dtype", None) | _COLUMNS,
         """
         "from_dtype", list of str, int or bool, or None
-        ``"from_dtype"`` reads text and a DataFrame's categories as categories, unless they are
-        ordered numbers. Names, indices or a mask make further columns categories. None allows none,
-        so text that is no number is an error.
+        ``"from_dtype"`` reads a DataFrame's categories as categories, unless they are ordered
+        numbers, and any text that is no number, date or time. Names, indices or a mask make further
+        columns categories, and nothing else. None allows none, so such text is an error.
+        """,
+        structural=True,
+    )
+    text_features: str | Sequence[str] | Sequence[int] | None = parameter(
+        "auto",
+        one_of("auto", None) | _COLUMNS,
+        """
+        "auto", list of str, int or bool, or None
+        The columns to read as free text, by their names, indices or a mask. ``"auto"`` finds those
+        with many values of several words, names of products included. Such a column's common
+        values are categories too.
         """,
         structural=True,
     )

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from numbers import Real
@@ -17,7 +17,8 @@ Kind = Literal["missing", "text", "number", "date", "duration", "time"]
 Value = None | str | int | float | datetime | timedelta | time
 
 EPOCH = datetime(1970, 1, 1)
-HOUR = 3600e6  # in microseconds, the unit of all that is measured on a clock
+SECOND = 1e6  # in microseconds, the unit of all that is measured on a clock
+HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 
 
@@ -44,13 +45,11 @@ def read_cell(cell: Any) -> tuple[Kind, Value]:
     return read_cell(_simplify(cell))
 
 
-def measure(value: Value, zone: tzinfo | None = None) -> float:
-    """A value other than text as a number. Dates count from 1970 on the wall clock of `zone`."""
+def measure(value: Value) -> float:
+    """A value other than text as a number. Dates count from 1970, on their own wall clock."""
     if isinstance(value, int | float):
         return float(value)
     if isinstance(value, datetime):
-        if zone is not None and value.tzinfo is not None:
-            value = value.astimezone(zone)
         # Not a subtraction, which pandas refuses for dates that are centuries apart.
         return (value.toordinal() - EPOCH.toordinal()) * DAY + measure(value.time())
     if isinstance(value, timedelta):
@@ -91,7 +90,8 @@ def _simplify(cell: Any) -> Any:
         raise ValueError(f"Complex data not supported; got {quote(cell)}.")
     if isinstance(cell, list | tuple | np.ndarray):
         raise ValueError(
-            f"{quote(cell)} is a sequence. Give each of its items a column of its own."
+            f"{quote(cell)} is a sequence, but the column is not one of vectors. Those hold "
+            f"numbers, and the same count in every row."
         )
     raise TypeError(  # scikit-learn's checks look for "argument must be", "string" and "number"
         f"{quote(cell)} is a {type(cell).__name__}, but the argument must be a table with a "

@@ -1,19 +1,32 @@
 """Applies the encodings that were learnt to a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skdnn._inputs.columns.category import Category
-from skdnn._inputs.columns.encodings import Encoding, hash_rows
-from skdnn._inputs.columns.features import Feature
-from skdnn._inputs.columns.folds import Folds
+from skdnn._inputs.columns.aims import Aims
+from skdnn._inputs.columns.column import Column
+from skdnn._inputs.columns.kinds.base import Encoding, Feature, require_array
+from skdnn._inputs.columns.kinds.category import Category
+from skdnn._inputs.columns.kinds.date import Date
+from skdnn._inputs.columns.kinds.number import Number
+from skdnn._inputs.columns.kinds.spare import Spare
+from skdnn._inputs.columns.kinds.text import Text
+from skdnn._inputs.columns.kinds.time import Duration, Time
+from skdnn._inputs.columns.kinds.vector import Vector
 from skdnn._inputs.columns.messages import naming
-from skdnn._inputs.columns.number import Number
-from skdnn._inputs.columns.state import read_encoding, write_encoding
 from skdnn._inputs.columns.tables import Table, as_frame_or_array, open_values
+
+KINDS = {x.kind: x for x in (Number, Date, Time, Duration, Vector, Category, Text, Spare)}
+
+
+class Part(NamedTuple):
+    """One reading of one of the user's columns. A column may have several."""
+
+    owner: int
+    encoding: Encoding
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,28 +36,35 @@ class Encoder:
     Columns are taken by position. If none yields anything, the matrix is one column of zeros.
     """
 
-    encodings: tuple[Encoding, ...]  # one for each of the user's columns
-    folds: Folds | None  # None if there are no target statistics
-    spans: tuple[slice, ...] = field(init=False, repr=False)  # of each encoding in the matrix
+    n_columns: int
+    parts: tuple[Part, ...]
+    aims: Aims | None = None  # if any part was learnt from the targets
+    # How well the first call's scores matched its targets: out of fold, and as they are stored.
+    agreements: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    widths: tuple[int, ...] = field(init=False, repr=False)  # of the parts
 
     def __post_init__(self) -> None:
-        has_statistics = any(isinstance(e, Category) and e.statistics for e in self.encodings)
-        if not self.encodings or has_statistics != (self.folds is not None):
-            raise ValueError("An encoder needs columns, and folds just if it has statistics.")
-        ends = np.cumsum([len(encoding.features()) for encoding in self.encodings]).tolist()
-        object.__setattr__(self, "spans", tuple(map(slice, [0, *ends], ends)))
-
-    @property
-    def n_columns(self) -> int:
-        return len(self.encodings)
+        require_array(self.agreements, "f", 2)
+        n_scores = {0, len(self.aims.center) if self.aims else 0}
+        if not all(self.by_column()) or any(x.n_scores not in n_scores for _, x in self.parts):
+            raise ValueError("its encodings do not match its columns or its targets")
+        object.__setattr__(self, "widths", tuple(len(x.features()) for _, x in self.parts))
 
     @classmethod
     def of_numbers(cls, n_columns: int) -> "Encoder":
-        return cls((Number("number"),) * n_columns, folds=None)
+        return cls(n_columns, tuple(Part(j, Number()) for j in range(n_columns)))
 
     @property
-    def holds_only_numbers(self) -> bool:
-        return all(isinstance(e, Number) and e.kind == "number" for e in self.encodings)
+    def is_needless(self) -> bool:
+        return all(isinstance(x, Number) and x.is_plain for _, x in self.parts)
+
+    @property
+    def has_room(self) -> bool:
+        return any(isinstance(x, Spare) and x.width for _, x in self.parts)
+
+    @property
+    def text_columns(self) -> tuple[int, ...]:
+        return tuple(owner for owner, x in self.parts if isinstance(x, Text))
 
     @property
     def owners(self) -> np.ndarray:
@@ -55,40 +75,33 @@ class Encoder:
     def is_one_hot(self) -> np.ndarray:
         return np.array([feature.is_one_hot for _, feature in self._features()])
 
+    def by_column(self) -> list[list[Encoding]]:
+        encodings: list[list[Encoding]] = [[] for _ in range(self.n_columns)]
+        for owner, encoding in self.parts:
+            encodings[owner].append(encoding)
+        return encodings
+
+    @staticmethod
+    def source(encodings: Sequence[Encoding]) -> Encoding:
+        """The one of a column's encodings that says how an exported model takes it."""
+        categories = (x for x in encodings if isinstance(x, Category) and x.features())
+        return next(categories, encodings[0])
+
+    def kinds(self) -> list[tuple[str, ...]]:
+        return [
+            tuple(dict.fromkeys(x.kind for x in own if x.features() and not isinstance(x, Spare)))
+            for own in self.by_column()
+        ]
+
     def names(self, column_names: Sequence[Any]) -> list[str]:
         return [f"{column_names[owner]}{feature.suffix}" for owner, feature in self._features()]
 
     def encode(self, X: Any, name: str = "X") -> np.ndarray:
         """The matrix for rows that are predicted or validated."""
-        return self._fill(self._open(X, name), name, folds=None)
+        table = self.open(X, name)
+        return self.join(self.blocks(table, name), table.n_rows)
 
-    def encode_training(self, X: Any, weights: np.ndarray | None = None) -> np.ndarray:
-        """The matrix for rows that are trained on, now or again: none sees its own target.
-
-        Pass the weights if any is zero, so that such a row does not take a turn among its twins.
-        """
-        table = self._open(X, "X")
-        if self.folds is None:
-            return self._fill(table, "X", folds=None)
-        return self._fill(table, "X", self.folds.assign(hash_rows(self.encodings, table), weights))
-
-    def to_state(self) -> dict[str, Any]:
-        """Plain values and arrays of numbers, which any format can save."""
-        return {
-            "encodings": [write_encoding(encoding) for encoding in self.encodings],
-            "folds": None if self.folds is None else dict(vars(self.folds)),
-        }
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Encoder":
-        folds = None if state["folds"] is None else Folds(**state["folds"])
-        return cls(tuple(map(read_encoding, state["encodings"])), folds)
-
-    def _features(self) -> list[tuple[int, Feature]]:
-        owned = [(j, f) for j, encoding in enumerate(self.encodings) for f in encoding.features()]
-        return owned or [(0, Feature(":constant"))]
-
-    def _open(self, X: Any, name: str) -> Table:
+    def open(self, X: Any, name: str = "X") -> Table:
         X = as_frame_or_array(X)
         if X.shape[1:] != (self.n_columns,):
             raise ValueError(
@@ -97,15 +110,38 @@ class Encoder:
             )
         return open_values(X)
 
-    def _fill(self, table: Table, name: str, folds: np.ndarray | None) -> np.ndarray:
-        matrix = np.zeros((table.n_rows, max(self.spans[-1].stop, 1)))
-        parts = zip(self.encodings, self.spans, table.labels, table.columns, strict=True)
-        for encoding, span, label, column in parts:
-            if span.start == span.stop:
-                continue
-            with naming(label, name):
-                if isinstance(encoding, Category):
-                    matrix[:, span] = encoding.encode(column, folds)
-                else:
-                    matrix[:, span] = encoding.encode(column)
+    def blocks(self, table: Table, name: str = "X") -> Iterator[np.ndarray]:
+        """Each part's features."""
+        for (owner, encoding), width in zip(self.parts, self.widths, strict=True):
+            column: Column = table.columns[owner]
+            with naming(table.labels[owner], name):
+                block = encoding.encode(column) if width else np.empty((table.n_rows, 0))
+            yield block
+
+    def join(self, blocks: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
+        matrix, start = np.zeros((n_rows, max(sum(self.widths), 1))), 0
+        for block, width in zip(blocks, self.widths, strict=True):
+            matrix[:, start : (start := start + width)] = block
         return matrix
+
+    def to_state(self) -> dict[str, Any]:
+        """Plain values and arrays of numbers, which any format can save."""
+        return {
+            "columns": [[{"kind": x.kind} | x.to_state() for x in own] for own in self.by_column()],
+            "aims": self.aims and dict(vars(self.aims)),
+            "agreements": self.agreements,
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Encoder":
+        parts = tuple(
+            Part(owner, KINDS[saved["kind"]].from_state(saved))
+            for owner, own in enumerate(state["columns"])
+            for saved in own
+        )
+        aims = state["aims"] and Aims(**{k: np.array(x) for k, x in state["aims"].items()})
+        return cls(len(state["columns"]), parts, aims, np.array(state["agreements"]))
+
+    def _features(self) -> list[tuple[int, Feature]]:
+        owned = [(owner, x) for owner, encoding in self.parts for x in encoding.features()]
+        return owned or [(0, Feature(":constant"))]

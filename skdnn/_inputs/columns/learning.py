@@ -1,121 +1,157 @@
-"""Chooses each column's encoding, and learns it from the training rows."""
+"""Chooses how each column is read, and learns all that does not need the targets."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skdnn._inputs.columns.category import Category, count_levels, learn_category, needs_statistics
-from skdnn._inputs.columns.cells import Kind, read_cell
 from skdnn._inputs.columns.column import Column
-from skdnn._inputs.columns.encoder import Encoder
-from skdnn._inputs.columns.encodings import Encoding, hash_rows
-from skdnn._inputs.columns.folds import learn_folds
+from skdnn._inputs.columns.encoder import Encoder, Part
+from skdnn._inputs.columns.kinds.base import Encoding
+from skdnn._inputs.columns.kinds.category import MOST_ONE_HOT, Category
+from skdnn._inputs.columns.kinds.date import Date
+from skdnn._inputs.columns.kinds.number import Number, are_identifiers, may_be_codes
+from skdnn._inputs.columns.kinds.spare import Spare
+from skdnn._inputs.columns.kinds.text import Text
+from skdnn._inputs.columns.kinds.time import Duration, Time
+from skdnn._inputs.columns.kinds.vector import Vector
 from skdnn._inputs.columns.measuring import kinds_in
 from skdnn._inputs.columns.messages import naming, quote
-from skdnn._inputs.columns.misreadings import describe_misreading
-from skdnn._inputs.columns.moment import learn_moment
-from skdnn._inputs.columns.number import Number
+from skdnn._inputs.columns.numerals import read_numeral
 from skdnn._inputs.columns.selection import find_listed, lists_any, read_listing
-from skdnn._inputs.columns.spelling import parse, spell
-from skdnn._inputs.columns.statistics import FoldedTargets, narrow_targets
+from skdnn._inputs.columns.spelling import spell
 from skdnn._inputs.columns.tables import (
+    Table,
     as_frame_or_array,
     holds_only_numbers,
-    is_all_text,
+    is_frame,
     open_table,
 )
-from skdnn._warnings import warn
+
+MEASURED = (Vector, Date, Time, Duration, Number)  # in the order in which they are tried
+SPARE_LEVELS = 8  # for a category that has shown some already
 
 
-def learn_encoder(
-    X: Any, categorical_features: Any, targets: np.ndarray, weights: np.ndarray | None, seed: int
-) -> Encoder | None:
-    """The encoder for X, or None if X is plain numbers, or is no table and the caller's to judge.
+class Wishes(NamedTuple):
+    categorical_features: Any = "from_dtype"
+    text_features: Any = "auto"
+    is_stream: bool = False
+    warm_start: bool = False
+    is_all_text: bool = False  # then digits are text for want of a choice, and no codes
 
-    The columns in `categorical_features` are categories in addition to those that are by their
-    dtype or their text; None allows no category at all. `targets` holds class numbers (n,) or
-    outputs (n, k). Only the ratios of `weights` matter, and a row of weight 0 is not even read.
-    """
-    listing = read_listing(categorical_features)
-    if not lists_any(listing) and (getattr(X, "ndim", 2) != 2 or holds_only_numbers(X)):
-        return None
-    data = as_frame_or_array(X)
-    if len(data.shape) != 2 or 0 in data.shape:
-        return None
-    if not lists_any(listing) and holds_only_numbers(data):  # it had no dtype until it was opened
-        return None
-    rows, targets, weights = _keep_weighted_rows(len(data), targets, weights)
-    table = open_table(data, rows)
-    listed = find_listed(listing, table.labels)
-    allows_categories = categorical_features is not None
-    parses_text = not allows_categories or is_all_text(X)
 
-    encodings: list[Encoding] = []
-    awaiting_statistics: dict[int, Category] = {}
-    for position, (label, column) in enumerate(zip(table.labels, table.columns, strict=True)):
+def may_need_encoder(X: Any, wishes: Wishes) -> bool:
+    """Not if X is plain numbers, or is no table and the caller's to judge."""
+    is_listed = any(lists_any(read_listing(x)) for x in wishes[:2])
+    # A file's reader makes numbers of a column of gaps, whatever it will hold later.
+    may_grow = (wishes.is_stream or wishes.warm_start) and is_frame(X)
+    if not (is_listed or may_grow) and (getattr(X, "ndim", 2) != 2 or holds_only_numbers(X)):
+        return False
+    if len((data := as_frame_or_array(X)).shape) != 2 or 0 in data.shape:
+        return False
+    if is_listed or not holds_only_numbers(data):  # it may have had no dtype until it was opened
+        return True
+    return may_grow and not all(map(kinds_in, open_table(data).columns))
+
+
+def learn_encoder(table: Table, wishes: Wishes) -> Encoder:
+    """`table` has only the rows of positive weight."""
+    choose, parts = _Chooser(table, wishes), []
+    for owner, (label, column) in enumerate(zip(table.labels, table.columns, strict=True)):
         with naming(label, "X"):
-            kinds = set() if position in listed else kinds_in(column, parses_text)
-            is_declared = position in listed or _is_category_by_dtype(column, kinds)
-            is_measurable = len(kinds) == 1 and "text" not in kinds
-            if is_measurable and not (is_declared and allows_categories):
-                encodings.append(learn_moment(column) if "date" in kinds else Number(*kinds))
-                continue
-            if kinds and not allows_categories:
-                raise _no_categories(column)
-            counts = count_levels(column)
-        if not is_declared and (misreading := describe_misreading(counts)):
-            _warn(label, misreading)
-        encodings.append(category := learn_category(counts))
-        if needs_statistics(counts):
-            awaiting_statistics[position] = category
-
-    if not awaiting_statistics:
-        return Encoder(tuple(encodings), folds=None)
-    hashes = hash_rows(encodings, table)
-    folds = learn_folds(hashes, seed)
-    folded = FoldedTargets(narrow_targets(targets, seed), weights, folds.assign(hashes))
-    for position, category in awaiting_statistics.items():
-        levels = category.find_levels(table.columns[position])
-        statistics = folded.learn_statistics(levels, len(category.levels))
-        encodings[position] = replace(category, statistics=statistics)
-    return Encoder(tuple(encodings), folds)
+            encodings = choose(owner, column, wishes.is_stream)
+            is_unsettled = not any(x.features() for x in encodings) and _is_constant(column)
+            if may_grow := wishes.is_stream or (wishes.warm_start and is_unsettled):
+                encodings = choose(owner, column, may_grow) if is_unsettled else encodings
+                encodings += _room_beside(encodings)
+        parts += [Part(owner, encoding) for encoding in encodings or [Spare(0)]]
+    return Encoder(len(table.columns), tuple(parts))
 
 
-def _keep_weighted_rows(
-    n_rows: int, targets: np.ndarray, weights: np.ndarray | None
-) -> tuple[np.ndarray | None, np.ndarray, np.ndarray]:
-    """The rows of positive weight, or None for all of them, with their targets and weights."""
-    weights = np.ones(n_rows) if weights is None else np.asarray(weights, np.float64)
-    if not n_rows == targets.shape[0] == len(weights):
-        raise ValueError(
-            f"Found input variables with inconsistent numbers of samples: X has {n_rows}, y has "
-            f"{targets.shape[0]} and the weights have {len(weights)}."
+def grow_encoder(encoder: Encoder, table: Table, wishes: Wishes) -> Encoder:
+    """Gives spare room to a column that had held only gaps, and to a category's new levels."""
+    choose, parts, columns = _Chooser(table, wishes), [], encoder.by_column()
+    for part in encoder.parts:
+        (owner, spare), column = part, table.columns[part.owner]
+        if not (isinstance(spare, Spare) and spare.width):
+            parts.append(part)
+            continue
+        with naming(table.labels[owner], "X"):
+            known = [x for x in columns[owner] if isinstance(x, Category)]
+            found = [Category.learn(column, True)] if known else choose(owner, column, True)
+        room = spare.width
+        for encoding in found:
+            if isinstance(encoding, Category):
+                encoding = _new_levels(encoding, known, room)
+            if 0 < len(encoding.features()) <= room:
+                parts.append(Part(owner, encoding))
+                room -= len(encoding.features())
+        parts.append(Part(owner, Spare(room)))
+    return encoder if len(parts) == len(encoder.parts) else replace(encoder, parts=tuple(parts))
+
+
+class _Chooser:
+    def __init__(self, table: Table, wishes: Wishes) -> None:
+        self.wishes = wishes
+        self.categories, self.texts = (
+            find_listed(read_listing(getattr(wishes, name)), table.labels, name)
+            for name in ("categorical_features", "text_features")
         )
-    rows = np.flatnonzero(weights)
-    if not len(rows):
-        raise ValueError("All the weights are zero.")
-    return (None, targets, weights) if weights.all() else (rows, targets[rows], weights[rows])
+
+    def __call__(self, owner: int, column: Column, may_grow: bool) -> list[Encoding]:
+        allows_categories = self.wishes.categorical_features is not None
+        is_listed, is_text = owner in self.categories, owner in self.texts
+        if not (is_listed or is_text or (allows_categories and _is_declared(column))):
+            if found := next(filter(None, (kind.recognise(column) for kind in MEASURED)), None):
+                return self._measured(found, column, may_grow)
+            if not kinds_in(column):
+                return []
+            if not allows_categories:
+                raise _no_categories(column)
+        if self.wishes.text_features == "auto" and not is_listed:
+            is_text = Text.recognises(column)
+        category: list[Encoding] = [Category.learn(column, may_grow)] if allows_categories else []
+        return [*category, Text.learn(column)] if is_text else category
+
+    def _measured(self, found: Encoding, column: Column, may_grow: bool) -> list[Encoding]:
+        if isinstance(found, Date) and not may_grow:
+            return [found.without_constant_parts(column)]
+        allows_codes = self.wishes.categorical_features is not None and not self.wishes.is_all_text
+        if not (isinstance(found, Number) and allows_codes and may_be_codes(column)):
+            return [found]
+        category = Category.learn(column, may_grow)
+        # A later code may well have a letter.
+        return [category] if are_identifiers(column) else [Number(has_strays=True), category]
 
 
-def _is_category_by_dtype(column: Column, kinds: set[Kind]) -> bool:
-    return column.is_category and not (column.is_ordered and kinds == {"number"})
+def _is_declared(column: Column) -> bool:
+    return column.is_category and not (column.is_ordered and kinds_in(column) == {"number"})
+
+
+def _is_constant(column: Column) -> bool:
+    return column.survey.n_values <= 1
+
+
+def _room_beside(encodings: list[Encoding]) -> list[Encoding]:
+    categories = [x for x in encodings if isinstance(x, Category)]
+    if encodings and not categories:
+        return []
+    return [Spare(SPARE_LEVELS if any(len(x.levels) > 1 for x in categories) else MOST_ONE_HOT)]
+
+
+def _new_levels(category: Category, known: list[Category], room: int) -> Category:
+    is_new = np.arange(len(category.levels)) < len(category.shares)
+    for earlier in known:
+        is_new &= earlier.find(Column(list(category.levels))) == len(earlier.levels)
+    category = category.keeping(is_new & (np.cumsum(is_new) <= room))
+    # The levels that were known before are unseen to this one, and must stay as they were.
+    return replace(category, shares=0 * category.shares, has_many_levels=False)
 
 
 def _no_categories(column: Column) -> ValueError:
-    def is_number(cell: Any) -> bool:
-        kind, value = read_cell(cell)
-        return (parse(value)[0] if isinstance(value, str) else kind) in ("number", "missing")
-
-    example = next(spell(cell) for cell in column.cells().values if not is_number(cell))
+    texts = [*column.survey.texts, *map(spell, column.cells().values)]
+    example = next((text for text in texts if text and not read_numeral(text)), texts[0])
     return ValueError(
         f"{quote(example)} is not a number, and categorical_features=None allows no categories. "
         f"Convert the column, or pass categorical_features='from_dtype'."
-    )
-
-
-def _warn(label: Any, misreading: str) -> None:
-    warn(
-        f"Column {quote(label)} of X is read as categories, though it looks like {misreading}. "
-        f"If it does hold categories, list it in categorical_features."
     )

@@ -1,10 +1,12 @@
 """Keeps messages about a cell short, and makes them name its column."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 LONGEST_QUOTE = 40
+UNWRITABLE = re.compile("[\0\ud800-\udfff]")  # ONNX runtimes take C strings of UTF-8
 
 
 def shorten(text: str) -> str:

@@ -1,6 +1,7 @@
 """Cells as text and text as values, since a file's reader may have chosen either."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime, time, timedelta, timezone
 from typing import Any
@@ -15,6 +16,14 @@ INTEGER = re.compile(r"[+-]?\d{1,100}", re.ASCII)
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 ISO_TIME = re.compile(r"\d\d:\d\d")
 WORDS = {"": None, "nan": None, "true": 1, "false": 0, "inf": np.inf, "-inf": -np.inf}
+PLAIN_SIGNS = str.maketrans("‘’“”–—−", "''\"\"---")
+# How people, databases and spreadsheets write that there is no value.
+GAP_MARKS = {
+    *("", "?", "??", "-", "--", "---", "–", "—", ".", "..", "...", "\\n"),
+    *("na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "none", "nil"),
+    *("missing", "unknown", "(blank)"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+}
 
 
 def spell(cell: Any) -> str:
@@ -33,6 +42,17 @@ def spell(cell: Any) -> str:
     if isinstance(value, timedelta):
         return str(timedelta(microseconds=measure(value)))  # pandas has a spelling of its own
     return MISSING if value is None else str(value)
+
+
+def is_gap(text: str) -> bool:
+    return text.strip().lower() in GAP_MARKS
+
+
+def normalise(text: str) -> str:
+    """Without what no reader would notice or mind: case, padding, and the form of a sign."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(PLAIN_SIGNS)
+    return " ".join(text.casefold().split())
 
 
 def respell(text: str) -> str:

@@ -1,11 +1,12 @@
 """Opens frames, arrays and lists of rows as columns."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe, is_pyarrow_table
+from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 from scipy.sparse import issparse
 
 from skdnn._inputs.columns.column import (
@@ -18,6 +19,7 @@ from skdnn._inputs.columns.column import (
 
 # Up to here, reading every cell is quicker than asking a frame for each of its columns.
 FEW_ROWS = 50
+ZEROS = ("0", "0.0", "False")
 NUMBER_TYPES = (int, float, np.bool_, np.floating, np.unsignedinteger, np.int32, np.int64)
 
 
@@ -28,20 +30,23 @@ class Table(NamedTuple):
 
 
 def is_frame(X: Any) -> bool:
-    return is_pandas_dataframe(X) or is_polars_dataframe(X) or is_pyarrow_table(X)
+    return is_pandas_dataframe(X) or is_polars_dataframe(X) or _is_arrow(X)
 
 
 def labels_of(X: Any) -> list[Any] | None:
     """None unless X is a frame."""
-    return list(X.column_names if is_pyarrow_table(X) else X.columns) if is_frame(X) else None
+    return list(X.column_names if _is_arrow(X) else X.columns) if is_frame(X) else None
 
 
 def holds_only_numbers(X: Any) -> bool:
     """Whether the dtypes alone show that scikit-learn's validation will read X properly."""
     if is_pandas_dataframe(X):
-        return all(dtype.kind in "biufc" for dtype in X.dtypes)
+        # A sparse matrix can leave out nothing but zeros.
+        return all(
+            x.kind in "biufc" and str(getattr(x, "fill_value", 0)) in ZEROS for x in X.dtypes
+        )
     if is_frame(X):
-        return all(map(is_plain_dtype, nw.from_native(X).schema.values()))
+        return all(map(is_plain_dtype, wrap(X).schema.values()))
     if isinstance(X, list | tuple):
         return all(map(_is_numeric_row, X))
     return _is_numeric_array(X)
@@ -79,7 +84,7 @@ def open_table(X: Any, rows: np.ndarray | None = None) -> Table:
         X = X if rows is None else X.iloc[rows]
         return Table(X.columns.tolist(), [PandasColumn(data) for _, data in X.items()], len(X))
     if is_frame(X):
-        X = nw.from_native(X) if rows is None else nw.from_native(X)[rows]
+        X = wrap(X) if rows is None else wrap(X)[rows]
         return Table(X.columns, [NarwhalsColumn(data) for data in X.iter_columns()], len(X))
     X = X if rows is None else X[rows]
     return Table(range(X.shape[1]), [NumpyColumn(data) for data in X.T], len(X))
@@ -92,9 +97,19 @@ def open_values(X: Any) -> Table:
     if is_pandas_dataframe(X):
         labels, columns = X.columns.tolist(), _pandas_cells(X)
     else:
-        frame = nw.from_native(X)
+        frame = wrap(X)
         labels, columns = frame.columns, list(map(list, zip(*frame.rows(), strict=True)))
     return Table(labels, [Column(cells) for cells in columns], len(X))
+
+
+def _is_arrow(X: Any) -> bool:
+    pyarrow = sys.modules.get("pyarrow")
+    return pyarrow is not None and isinstance(X, pyarrow.Table | pyarrow.RecordBatch)
+
+
+def wrap(X: Any) -> Any:
+    """narwhals takes no batch of records."""
+    return nw.from_native(sys.modules["pyarrow"].table(X) if _is_arrow(X) else X)
 
 
 def _pandas_cells(X: Any) -> list[list[Any]]:

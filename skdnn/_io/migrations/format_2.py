@@ -6,6 +6,7 @@ from typing import Any
 # The parameters that format 3 added, each with the value that a model of format 2 was fitted with.
 ADDED = {
     "cv": None,
+    "text_features": None,
     "first_stride": 1,
     "pool_first": False,
     "unpooled_stages": (),
@@ -50,7 +51,12 @@ def _reader(old: Mapping[str, Any]) -> dict[str, Any]:
         return {"kind": "maps", "given": layout["given_shape"], **layout, **unknown}
     if old["narrowing"]:
         return {"kind": "sparse", **old["narrowing"]}
-    return {"kind": "table", "width": layout["given_shape"][0], "encoder": old["encoder"]}
+    return {
+        "kind": "table",
+        "width": layout["given_shape"][0],
+        "encoder": old["encoder"],
+        "extremes": None,
+    }
 
 
 def _forgone(old: Mapping[str, Any]) -> tuple[str, ...]:

@@ -68,7 +68,7 @@ def _dtype_of(column: Column) -> type:
     else:
         if isinstance(column, PandasColumn) and column.data.dtype.name == "category":
             column = NumpyColumn(column.data.dtype.categories.to_numpy())
-        kinds = kinds_in(column, parses_text=False)
+        kinds = kinds_in(column)
     if len(kinds) != 1 or "text" in kinds:
         return object
     return np.float32 if "number" in kinds else np.float64

@@ -58,6 +58,10 @@ def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str,
     else:
         x = join(writer, [fields[column] for column in reader.owners], np.float64)
     x = _clip(writer, x, fitted.bounds, reader.sample_shape)
+    if (extremes := getattr(reader, "extremes", None)) is not None:
+        for infinity, values in zip((-np.inf, np.inf), extremes, strict=True):
+            is_infinite = writer.add("Equal", x, writer.double(infinity))
+            x = writer.add("Where", is_infinite, writer.double(values), x)
     return x, _impute_and_scale(writer, x, fitted.model.scaling)
 
 

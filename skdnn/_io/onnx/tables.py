@@ -1,6 +1,5 @@
 """A table in a graph is a list of columns, since one tensor cannot hold both text and numbers."""
 
-import re
 from collections.abc import Collection, Sequence
 from itertools import groupby
 from math import prod
@@ -9,10 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from skdnn._inputs.columns.messages import UNWRITABLE
 from skdnn._io.onnx.writer import Tensor, Writer
-
-# Runtimes take names as C strings of UTF-8.
-UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Field(NamedTuple):

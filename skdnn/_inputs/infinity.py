@@ -1,0 +1,35 @@
+"""Reads infinity, as from a ratio, as a value that lies beyond all the others of its column."""
+
+from typing import Any
+
+import numpy as np
+
+from skdnn._data.arrays import chunks_of
+
+LARGEST = float(np.finfo(np.float32).max)
+
+
+def learn_extremes(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """(2, columns) that stand for −∞ and ∞: half the finite values' range beyond each end of it."""
+    low, high = np.full((2, X.shape[1]), np.nan)
+    for chunk in chunks_of(rows, X):
+        values = X[chunk]
+        if holds_infinity(values):
+            values = np.where(np.isinf(values), np.nan, values)
+        low, high = np.fmin(low, np.fmin.reduce(values)), np.fmax(high, np.fmax.reduce(values))
+    low, high = np.nan_to_num([low, high]).clip(-LARGEST, LARGEST)
+    margin = np.where(high > low, high - low, np.maximum(abs(high), 1)) / 2
+    return np.clip([low - margin, high + margin], -LARGEST, LARGEST)
+
+
+def holds_infinity(X: Any) -> bool:
+    if not (isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.size):
+        return False
+    return np.fmax.reduce(X, None) == np.inf or np.fmin.reduce(X, None) == -np.inf
+
+
+def replace_infinity(X: Any, extremes: np.ndarray | None) -> Any:
+    if extremes is None or not holds_infinity(X):
+        return X
+    low, high = extremes.astype(np.result_type(X, np.float32))
+    return np.where(np.isinf(X), np.where(X > 0, high, low), X)
