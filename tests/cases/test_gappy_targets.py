@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
 from skdnn.inspection import layer_report
-from tests.estimators.common import plain, small
+from tests.estimators.common import messy_frame, plain, small
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -89,6 +89,14 @@ def test_every_way_to_train_takes_gaps(kind, params):
         model.partial_fit(X[:40], np.where([0, 1, 0], np.nan, y[:40]))
     assert np.isfinite(model.score(X, y))
     assert all(np.isfinite(x.gradient_norm) for x in layer_report(model, X, y).layers)
+
+
+def test_columns_that_are_learnt_from_the_targets_take_gaps():
+    frame, y = messy_frame("pandas", DNNRegressor, 400)
+    frame["street"] = [f"street {i % 60}" for i in range(400)]
+    y = np.c_[y, -y, np.arange(400) % 60 % 7]
+    model = small(DNNRegressor, hidden_layer_sizes=(32,), max_iter=30).fit(frame, gappy(y))
+    assert model.score(frame, y) > 0.7
 
 
 @pytest.mark.parametrize(("kind", "y"), [(DNNRegressor, VALUES), (DNNClassifier, LABELS)])
