@@ -5,19 +5,19 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdnn import CNNClassifier, CNNRegressor, DNNClassifier, DNNRegressor
-from tests.estimators.common import ESTIMATORS, IS_THOROUGH, small
+from tests.estimators.common import ESTIMATORS, IS_THOROUGH, plain
 
 # The rules still choose everything else.
 BRIEF = {} if IS_THOROUGH else {"n_networks": 2, "max_iter": 6}
 LONGER = {"max_iter": 30, "hidden_layer_sizes": 16}
 UNUSUAL = [
-    small(DNNClassifier, activation="maxout", batch_norm=True, missing_values="impute", **LONGER),
-    small(DNNClassifier, solver="lbfgs", embedding="periodic", alpha=0.01, **LONGER),
-    small(DNNRegressor, loss="huber", penalty="elasticnet", alpha=1e-4, solver="sgd", **LONGER),
+    plain(DNNClassifier, activation="maxout", batch_norm=True, missing_values="impute", **LONGER),
+    plain(DNNClassifier, solver="lbfgs", embedding="periodic", alpha=0.01, **LONGER),
+    plain(DNNRegressor, loss="huber", penalty="elasticnet", alpha=1e-4, solver="sgd", **LONGER),
     # Not Poisson: the multi-output check has negative targets, whatever the tags say.
-    small(DNNRegressor, activation="prelu", scaling="robust", **LONGER),
-    small(CNNClassifier, activation="rrelu", pooling="l2", early_stopping=True, **LONGER),
-    small(CNNRegressor, activation="gelu", pooling=None, solver="rmsprop", dilation=2, **LONGER),
+    plain(DNNRegressor, activation="prelu", scaling="robust", **LONGER),
+    plain(CNNClassifier, activation="rrelu", pooling="l2", early_stopping=True, **LONGER),
+    plain(CNNRegressor, activation="gelu", pooling=None, solver="rmsprop", dilation=2, **LONGER),
 ]
 
 

@@ -10,9 +10,13 @@ import pytest
 from skdnn._io.saving import FORMAT_VERSION, VERSION_KEY
 from skdnn._rules import brief
 from tests.export.networks import ALL_CASES, outputs
-from tests.export.test_saving import each_case, trained
+from tests.export.test_saving import trained
 
 DAMAGED = "truncated or inconsistent"
+# A default CNN has many entries, and none of a kind that the other cases lack.
+each_case = pytest.mark.parametrize(
+    "name", [x for x in ALL_CASES if not x.startswith(("default_signal", "default_image"))]
+)
 
 
 @functools.cache
