@@ -80,7 +80,10 @@ def _sample_by_class(classes: np.ndarray, groups: np.ndarray, count: int) -> np.
 
 
 def _shrunk(sample: np.ndarray, sides: list[int]) -> np.ndarray:
-    sample = np.nan_to_num(np.asarray(sample, np.float64))
+    sample = np.asarray(sample, np.float64)
+    if (length := np.count_nonzero(sample == sample) // sample[0].size) < len(sample):
+        sample = sample[np.minimum(np.arange(len(sample)), length - 1)]  # a short signal's padding
+    sample = np.nan_to_num(sample)
     factors = np.divide([*sides, sample.shape[-1]], sample.shape)
     if (factors == 1).all():
         return sample

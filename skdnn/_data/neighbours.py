@@ -16,7 +16,7 @@ from skdnn._data.statistics import largest_magnitudes, sample_of
 
 Unlikeness = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of the targets of pairs of rows
 
-SKETCH_WIDTH = 48
+SKETCH_VALUES, NARROWEST_SKETCH, WIDEST_SKETCH = 2**20, 16, 48
 N_SORTERS = 12
 N_PROBES, N_NEIGHBOURS = 128, 512
 RADII = 0.7 * 2 ** (np.arange(-40, 1) / 6)  # in the usual distance between two rows
@@ -34,7 +34,8 @@ def sketch(X: Any, rows: np.ndarray) -> np.ndarray:
     about the customer.
     """
     width, rng = X.shape[1] if issparse(X) else X[0].size, np.random.default_rng(0)
-    mixing = rng.random((width, SKETCH_WIDTH), np.float32) - 0.5 if width > SKETCH_WIDTH else None
+    kept = min(width, WIDEST_SKETCH, max(NARROWEST_SKETCH, SKETCH_VALUES // len(rows)))
+    mixing = rng.random((width, kept), np.float32) - 0.5 if kept < width else None
 
     def project(values: Any) -> np.ndarray:
         return values if mixing is None else values @ mixing
@@ -45,7 +46,10 @@ def sketch(X: Any, rows: np.ndarray) -> np.ndarray:
     count = max(16, min(4096, 2**18 // width))
     scale = _scaler(sample := X[np.random.default_rng(0).permutation(sample_of(rows, count))])
     weights = _tightness(scale(sample)) if X.ndim == 2 else np.float32(1)
-    return _normalised(np.concatenate([project(scale(X[x]) * weights) for x in chunks_of(rows, X)]))
+    points = np.empty((len(rows), kept), np.float32)
+    for places in chunks_of(np.arange(len(rows)), X):
+        points[places] = project(scale(X[rows[places]]) * weights)
+    return _normalised(points)
 
 
 def _tightness(z: np.ndarray) -> np.ndarray:
@@ -148,7 +152,7 @@ def _find_radius(points: np.ndarray, unlike: Unlikeness, least_gain: float) -> f
 def _nearest(points: np.ndarray, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each probe's neighbours, nearest first, and their squared distances."""
     count, found = min(N_NEIGHBOURS, len(points) - 1), []
-    for part in np.array_split(probes, min(len(probes), 1 + len(points) // 2**15)):
+    for part in np.array_split(probes, min(len(probes), 1 + len(points) // 2**12)):
         distances = _squared_distances(points[part], points)
         distances[np.arange(len(part)), part] = np.inf
         nearest = np.argpartition(distances, count - 1)[:, :count]

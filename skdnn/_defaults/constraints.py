@@ -5,7 +5,7 @@ Each row sees what the rows above it have settled, and cannot undo that.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from math import sqrt
+from math import inf, sqrt
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from skdnn._rules import configure
 from skdnn._targets.base import Goal
 
 FEWEST_BATCH_ROWS = 8
+MOST_DECAY = 0.25  # of the weights, in one step
 PEAK_STEPS = {"adam": 6e-3, "muon": 6e-3, "sgd": 0.05, "rmsprop": 3e-3, "adagrad": 0.1, "lbfgs": 1}
 
 
@@ -57,6 +58,14 @@ def _has_dropout(p: Params, data: Facts) -> bool:
     )
 
 
+def _normalises_itself(p: Params, data: Facts) -> bool:
+    return bool(data.graph and data.graph.of_kind(BatchNorm))
+
+
+def _normalises(p: Params, data: Facts) -> bool:
+    return _normalises_itself(p, data) if data.graph else p["batch_norm"]
+
+
 def _asks_for_validation(p: Params, data: Facts) -> bool:
     is_asked = bool(data.asked & {"scoring", "validation_fraction"})
     return is_asked or data.has_validation_set or p["cv"] is not None
@@ -82,7 +91,7 @@ def _step_size(p: Params, data: Facts) -> float:
     if data.is_pretrained:
         step /= 1 if p["freeze"] == "all" else 3
     elif solver == "muon":
-        step = p["learning_rate_init"] if p["batch_norm"] or not data.sample.sides else 0.005
+        step = p["learning_rate_init"] if _normalises(p, data) or not data.sample.sides else 0.005
     elif solver == "adam" and not data.sample.sides:
         step *= 2
     return step / 4 if p["learning_rate"] == "constant" else float(step)
@@ -132,13 +141,14 @@ CONSTRAINTS = (
     Constraint(
         "layers",
         lambda p, data: data.graph,
-        {"batch_norm": lambda p, data: bool(data.graph and data.graph.of_kind(BatchNorm))}
+        {"batch_norm": _normalises_itself}
         | _off("n_networks", "embedding", "input_gains", "linear_trend", "dropout"),
     ),
     Constraint(
         "A linear model",
         lambda p, data: not (data.is_pretrained or _functions(p, data)),
-        {"scaling": "standard"} | _off("n_networks", "embedding", "linear_trend", *_NOISE),
+        {"scaling": "standard"}
+        | _off("n_networks", "embedding", "input_gains", "linear_trend", *_NOISE),
     ),
     Constraint(
         "An L1 penalty",
@@ -155,7 +165,7 @@ CONSTRAINTS = (
     Constraint(
         "solver='lbfgs'",
         lambda p, data: p["solver"] == "lbfgs",
-        {"max_iter": 200, "tol": 1e-4, "learning_rate": "one_cycle"}
+        {"max_iter": 200, "tol": 1e-4, "n_iter_no_change": inf, "learning_rate": "one_cycle"}
         | _off("n_networks", "batch_norm", "weight_decay", "average_weights", *_NOISE),
         {
             "penalty": "adds an L1 term, which is not smooth",
@@ -192,12 +202,17 @@ CONSTRAINTS = (
     ),
     Constraint("tol", lambda p, data: p["tol"] is not None, {"n_iter_no_change": 10}),
     Constraint("The solver", lambda p, data: True, {"learning_rate_init": _step_size}),
+    Constraint(
+        "A step that would let decay erase the weights",
+        lambda p, data: p["learning_rate_init"] * p["weight_decay"] > MOST_DECAY,
+        {"weight_decay": lambda p, data: MOST_DECAY / p["learning_rate_init"]},
+    ),
 )
 
 
 def unused_parameters(p: Params, data: Facts) -> set[str]:
     """Those that had no effect. Passed back, some would ask for what they belong to."""
-    names = set() if p["early_stopping"] else {"validation_fraction", "scoring"}
+    names = set() if p["early_stopping"] else {"validation_fraction", "scoring", "calibrate"}
     if p["cv"] is not None:
         names.add("validation_fraction")
     if p["layers"] is not None:

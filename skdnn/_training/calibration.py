@@ -23,7 +23,7 @@ from skdnn._training.state import Fitted
 
 TRIAL_FACTORS = 2 ** (0.4 - 0.3 * np.arange(8))
 FACTOR_BOUNDS = 0.05, 2**0.4
-MOST_LOGITS = 2**19  # that are fitted
+MOST_LOGITS = 2**17  # that are fitted
 COMPARED_ROWS = 2048
 
 

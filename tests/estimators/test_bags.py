@@ -246,6 +246,8 @@ def test_calibration_scales_every_output_layer_by_the_best_factor():
     )
     factor = calibrated.coefs_[1][0, 0] / raw.coefs_[1][0, 0]
     logits = raw.decision_function(X_VAL)
-    assert_allclose(calibrated.decision_function(X_VAL), factor * logits, atol=1e-5)
-    losses = [log_loss(noisy, softmax(x * factor * logits, axis=1)) for x in (0.85, 1, 1.15)]
+    offsets = calibrated.decision_function(X_VAL) - factor * logits
+    assert_allclose(offsets - offsets[0], 0, atol=1e-5)
+    trials = (x * factor * logits + offsets for x in (0.85, 1, 1.15))
+    losses = [log_loss(noisy, softmax(trial, axis=1)) for trial in trials]
     assert factor < 0.8 and np.argmin(losses) == 1

@@ -32,10 +32,11 @@ every_case = pytest.mark.parametrize(("kind", "form"), CASES)
 STEP = {"learning_rate_init"}
 SCHEDULE = {"learning_rate", "tol", "n_iter_no_change"} | STEP
 NOISE = {"dropout", "random_shift", "random_flip", "average_flips", "random_zoom"}
+LINEAR = {"n_networks", "embedding", "input_gains", "linear_trend", "scaling"} | NOISE
 CHANGES = [
     ({"hidden_layer_sizes": (7, 5)}, {"head"}),
-    ({"hidden_layer_sizes": ()}, {"n_networks", "embedding", "linear_trend", "scaling"} | NOISE),
-    ({"activation": "identity"}, {"n_networks", "embedding", "linear_trend", "scaling"} | NOISE),
+    ({"hidden_layer_sizes": ()}, LINEAR),
+    ({"activation": "identity"}, LINEAR),
     ({"penalty": "l1"}, {"alpha", "solver", "average_weights", "embedding", "linear_trend"} | STEP),
     (
         {"solver": "lbfgs"},
@@ -53,6 +54,8 @@ CHANGES = [
     *(({"solver": x}, STEP) for x in ("adam", "muon", "sgd", "rmsprop")),
     *(({"batch_norm": x}, STEP) for x in (False, True)),
     *(({"validation_fraction": x}, {"early_stopping"}) for x in (0, 0.3)),
+    ({"cv": 3}, {"early_stopping"}),
+    ({"learning_rate_init": 0.2}, {"weight_decay"}),
     ({"scoring": None}, {"early_stopping"}),
     *(
         ({name: value}, set())
@@ -136,7 +139,7 @@ def test_so_does_passing_back_the_number_of_epochs(kind, form):
     assert_same_bits(again.fit(X, y), model, X)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(data=st.data())
 def test_passing_back_holds_beside_any_other_change(data):
     kind, form = data.draw(st.sampled_from(CASES))

@@ -41,6 +41,7 @@ EFFECTS = {
     "alpha": (0.01, {}),
     "l1_ratio": (0.9, {"penalty": "elasticnet", "alpha": 0.01}),
     "weight_decay": (0.1, {}),
+    "cv": (2, {"early_stopping": True}),
     "dropout": (0.3, {}),
     "batch_norm": (True, {}),
     "label_smoothing": (0.1, {}),

@@ -13,6 +13,13 @@ from skdnn._rules import AUTO, BOOLEAN, NONE, Rule, instance, integer, one_of, r
 
 THREADS = NONE | integer(1, MAX_THREADS)
 _SPLITTER = Rule("a splitter", lambda value: hasattr(value, "get_n_splits"))
+_SPLITS = Rule(
+    "a list of (train, test) pairs",
+    lambda value: (
+        isinstance(value, list | tuple)
+        and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in value)
+    ),
+)
 _SCORER = Rule(
     "a scorer's name or a callable",
     lambda value: callable(value) or (isinstance(value, str) and value in get_scorer_names()),
@@ -69,7 +76,7 @@ class ControlParameters:
     )
     cv: Any = parameter(
         None,
-        NONE | integer(2, MAX_NETWORKS) | _SPLITTER | instance("a list of splits", list, tuple),
+        NONE | integer(2, MAX_NETWORKS) | _SPLITTER | _SPLITS,
         """
         splitter, list of (train, test) indices, int or None
         The splits to use in place of skdnn's own folds, such as ``TimeSeriesSplit()``. The networks
