@@ -13,6 +13,7 @@ from scipy.optimize import minimize
 from scipy.sparse import issparse
 from scipy.special import expit, log_softmax, logit, softmax
 
+from skdnn._data.arrays import chunks_of
 from skdnn._data.blas import one_blas_thread
 from skdnn._data.rows import Data
 from skdnn._data.statistics import sample_of
@@ -62,11 +63,11 @@ def _dense(codes: np.ndarray) -> np.ndarray:
 
 
 def _logits(fitted: Fitted, network: Model, data: Data, rows: np.ndarray) -> np.ndarray:
-    X = data.X[rows]
-    network = replace(fitted, model=network).model_for(X)
-    logits = predict(network, X, np.float64, fitted.params["n_threads"])
+    network = replace(fitted, model=network).model_for(data.X)
+    parts = [rows] if issparse(data.X) else chunks_of(rows, data.X)
+    logits = [predict(network, data.X[x], np.float64, fitted.params["n_threads"]) for x in parts]
     network.idle_predictors.clear()
-    return logits
+    return np.concatenate(logits)
 
 
 def _fit(
