@@ -81,3 +81,10 @@ def test_rare_addresses_cannot_be_read_back_or_guessed(copies, text_features):
     assert not any(name.encode() in saved for name in names)
     guessed, strangers = (pd.DataFrame({"email": addresses[k:][:100], "x": 0}) for k in (0, 1000))
     assert_array_equal(model.predict(guessed), model.predict(strangers))
+
+
+def test_the_large_levels_of_a_panel_keep_their_own_columns():
+    rng, city = np.random.default_rng(0), np.arange(2400) % 40
+    X = pd.DataFrame({"city": [f"c{k}" for k in city], "x": rng.normal(size=2400)})
+    model = small(DNNRegressor).fit(X, 2 * rng.normal(size=40)[city] + X.x)
+    assert {"city=c0", "city:target"} <= set(model.encoded_feature_names_)

@@ -13,7 +13,12 @@ from skdnn._inputs.columns.kinds.category import Category
 from skdnn._inputs.columns.kinds.text import Text
 from skdnn._inputs.columns.levels import find_levels
 from skdnn._inputs.columns.scores import cross_fit_texts
-from skdnn._inputs.columns.statistics import choose_hidden, cross_fit_statistics, learn_statistics
+from skdnn._inputs.columns.statistics import (
+    choose_hidden,
+    cross_fit_statistics,
+    learn_statistics,
+    may_identify,
+)
 from skdnn._inputs.columns.tables import Table
 
 SURE_EXCESS = 3  # standard errors
@@ -34,9 +39,9 @@ def teach(encoder: Encoder, table: Table, teaching: Teaching) -> tuple[Encoder, 
     blocks = list(encoder.blocks(table))
     if not any(_needs_targets(part) for part in encoder.parts):
         return encoder, encoder.join(blocks, table.n_rows)
-    folds, features = _plan(encoder, table, blocks, teaching)
     aims = Aims.learn(teaching.targets, teaching.weights)
     aimed, parts = aims.of(teaching.targets, teaching.weights), list(encoder.parts)
+    folds, features = _plan(encoder, table, blocks, aimed, teaching)
     for k, (owner, encoding) in enumerate(parts):
         if isinstance(encoding, Category) and encoding.has_many_levels:
             parts[k] = Part(owner, learn_statistics(encoding, table.columns[owner], aimed, folds))
@@ -61,13 +66,14 @@ def teach_again(encoder: Encoder, table: Table, teaching: Teaching) -> np.ndarra
     blocks = list(encoder.blocks(table))
     if not (any(map(_needs_targets, encoder.parts)) and teaching.weights.any()):
         return encoder.join(blocks, table.n_rows)
-    aimed = encoder.aims and encoder.aims.of(teaching.targets, teaching.weights)
+    aims = encoder.aims or Aims.learn(teaching.targets, teaching.weights)
+    aimed = aims.of(teaching.targets, teaching.weights)
     scores: dict[int, np.ndarray] = {}
-    if aimed and _fit_too_well(encoder, blocks, aimed):
-        folds, features = _plan(encoder, table, blocks, teaching)
+    if encoder.aims and _fit_too_well(encoder, blocks, aimed):
+        folds, features = _plan(encoder, table, blocks, aimed, teaching)
         scores = _cross_fit(encoder.parts, table, features, aimed, folds, teaching.seed)[1]
     elif not teaching.is_stream:  # a fit validates on the plan, which must see the keys
-        _plan(encoder, table, blocks, teaching)
+        _plan(encoder, table, blocks, aimed, teaching)
     return _show(encoder, table, blocks, scores, teaching)
 
 
@@ -83,7 +89,7 @@ def _needs_targets(part: Part) -> bool:
 
 
 def _plan(
-    encoder: Encoder, table: Table, blocks: list[np.ndarray], teaching: Teaching
+    encoder: Encoder, table: Table, blocks: list[np.ndarray], aimed: Aimed, teaching: Teaching
 ) -> tuple[Folds, np.ndarray]:
     """The folds, and the features that were not learnt from targets."""
     plain = [
@@ -93,7 +99,8 @@ def _plan(
     has_any = any(block.size for block in plain)
     features = np.hstack(plain, dtype=np.float64) if has_any else np.zeros((table.n_rows, 1))
     owners = dict.fromkeys(part.owner for part in encoder.parts if _needs_targets(part))
-    keys = [table.columns[owner].once(find_levels).key for owner in owners]
+    levels = [table.columns[owner].once(find_levels) for owner in owners]
+    keys = [x.key for x in levels if may_identify(x, aimed)]
     texts = [(x, table.columns[owner]) for owner, x in encoder.parts if isinstance(x, Text)]
     telling = features
     if texts and 2 * len(np.unique(np.nan_to_num(features).sum(axis=1))) < table.n_rows:
@@ -144,6 +151,7 @@ def _show(
     for k, (owner, encoding) in enumerate(encoder.parts):
         if k in scores:
             blocks[k][rows, -encoding.n_scores :] = scores[k][rows]
-        if isinstance(encoding, Category) and encoding.is_identifier:
-            blocks[k][choose_hidden(encoding.find(table.columns[owner]), rows, rng)] = 0
+        if isinstance(encoding, Category) and encoding.n_scores:
+            hidden = choose_hidden(encoding, table.columns[owner], rows, rng)
+            blocks[k][hidden] = encoding.encode_levels(np.array([len(encoding.levels)]))
     return encoder.join(blocks, table.n_rows)

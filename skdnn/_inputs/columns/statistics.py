@@ -9,11 +9,13 @@ from skdnn._data.rows import Folds, Split
 from skdnn._inputs.columns.aims import Aimed
 from skdnn._inputs.columns.column import Column
 from skdnn._inputs.columns.kinds.category import Category
+from skdnn._inputs.columns.levels import Levels
 
 SMOOTHING = 10  # each level gets so many imagined rows, whose target is the mean
 N_ROW_FOLDS = 8
-MOST_HIDDEN = 0.5  # of a level's rows
-HALF_HIDDEN_SHARE = 0.01  # a level with this share of the rows, or less, has the most hidden
+MOST_HIDDEN, MOST_HIDDEN_SHARE = 3, 0.5  # of an identifier's rows
+LARGE_LEVEL = 50  # rows
+MOST_UNEXPLAINED = 0.15  # of the targets' variance, by an identifier of large levels
 
 
 def learn_statistics(category: Category, column: Column, aimed: Aimed, folds: Folds) -> Category:
@@ -51,15 +53,31 @@ def cross_fit_statistics(
     return scores
 
 
-def choose_hidden(levels: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The rows that are shown an identifier as unseen, so that the network can do without it.
+def may_identify(levels: Levels, aimed: Aimed) -> bool:
+    """Large levels that leave something to learn are kinds of row, as the cities of a panel are."""
+    rows = np.flatnonzero(aimed.weights.any(axis=1))
+    sizes = np.bincount(levels.of_rows[rows])
+    if not len(rows) or np.median(sizes[sizes > 0]) < LARGE_LEVEL:
+        return True
+    fitted = _table(levels.of_rows, len(levels.names), aimed, rows)[levels.of_rows]
+    errors = (np.sum(aimed.weights * (aimed.values - x) ** 2) for x in (fitted, aimed.mean(rows)))
+    return next(errors) < MOST_UNEXPLAINED * next(errors)
 
-    Each level gives its share of them, which is smaller for the few that are large.
+
+def choose_hidden(
+    category: Category, column: Column, rows: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The rows that are shown their level as unseen, so that the network can do without it.
+
+    An identifier gives a few of each level's. Any other column gives one of each large level's.
     """
-    rows = rng.permutation(rows)
+    levels, rows = category.find(column), rng.permutation(rows)
     rows = rows[np.argsort(levels[rows], kind="stable")]
     sizes = np.bincount(levels[rows])[levels[rows]]
-    shares = np.minimum(MOST_HIDDEN, 1 / (1 + sizes / (HALF_HIDDEN_SHARE * len(rows))))
+    if category.is_identifier:
+        shares = np.minimum(MOST_HIDDEN_SHARE, MOST_HIDDEN / sizes)
+    else:
+        shares = (sizes >= LARGE_LEVEL) / sizes
     reached = np.floor(np.cumsum(shares))
     return rows[np.diff(reached, prepend=0) > 0]
 
