@@ -178,7 +178,7 @@ def test_text_in_a_column_of_numbers_is_read_if_it_is_unambiguous(repeats):
         ([1, 2], "x" * 10**5, r"'x{36}\.\.\. is not a number"),
         ([1, 2], datetime(2020, 1, 1), "2020-01-01.* is not a number"),
         ([date(2020, 1, 1), date(2020, 1, 2)], "01/02/2020", "'01/02/2020' may be 2020-02-01"),
-        ([date(2020, 1, 1), date(2020, 1, 2)], 5, "'?5'? is not a date"),
+        ([date(2020, 1, 1), date(2020, 1, 2)], 5, "5 is not a date"),
     ],
     ids=range(5),
 )

@@ -58,11 +58,11 @@ class Column:
         """Every row's cell, for those that cannot be compared."""
         return self.data
 
-    def once(self, work: Callable[["Column"], Result]) -> Result:
+    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
         """Recognising a column and encoding it would otherwise both parse all its text."""
-        if work not in self._results:
-            self._results[work] = work(self)
-        return self._results[work]
+        if (key := (work, *arguments)) not in self._results:
+            self._results[key] = work(self, *arguments)
+        return self._results[key]
 
     @cached_property
     def survey(self) -> Survey:

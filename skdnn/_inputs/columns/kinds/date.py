@@ -68,11 +68,12 @@ class Date(Encoding):
             if not are_gaps(strays := column.survey.texts.keys() - stamps.keys(), column):
                 return None
             date = replace(date, order=_find_order(stamps), has_strays=bool(strays))
-        clock, instants = date.microseconds(column), date._instants(column)
-        if instants is None or not (is_zoned := ~np.isnan(instants)).any():
+        clock = date.microseconds(column)
+        offsets = column.once(_offsets)
+        if not (is_zoned := ~np.isnan(offsets)).any():
             return date
-        offsets = (clock - instants)[is_zoned]
-        return replace(date, zone=name_zone(_describe_zone(column), instants[is_zoned], offsets))
+        instants, offsets = (clock - offsets)[is_zoned], offsets[is_zoned]
+        return replace(date, zone=name_zone(_describe_zone(column), instants, offsets))
 
     def without_constant_parts(self, column: Column) -> "Date":
         clock = self.microseconds(column)
@@ -87,34 +88,13 @@ class Date(Encoding):
         return np.array([PARTS[part](clock) for part in self.parts]).T
 
     def microseconds(self, column: Column) -> np.ndarray:
-        def read(texts: list[str]) -> list[float | None]:
-            stamps = column.once(_read_all)
-            order = self.order or _find_order(stamps) or "dmy"
-            if unread := [text for text, x in stamps.items() if isnan(getattr(x, order))]:
-                raise ValueError(
-                    f"{quote(unread[0])} is no date with the {ORDERS[order]}, as the others "
-                    f"have it. {CURE}"
-                )
-            return [getattr(stamps.get(text), order, None) for text in texts]
-
-        column = column.once(_with_digits_as_text)
-        clock = measure_with(read, column, "date", self.has_strays)
-        if self.zone is None or getattr(column.measures(), "zone", "") in (None, self.zone):
+        column = column.once(_with_digits_as_text) or column
+        clock = column.once(_as_written, self.order, self.has_strays)
+        zone = self.zone and find_zone(self.zone)
+        if not zone or getattr(column.measures(), "zone", "") in (None, self.zone):
             return clock
-        instants, zone = self._instants(column, clock), find_zone(self.zone)
-        assert instants is not None and zone is not None
-        return np.where(np.isnan(instants), clock, on_wall_clock(instants, zone))
-
-    def _instants(self, column: Column, clock: np.ndarray | None = None) -> np.ndarray | None:
-        """In UTC, with NaN for a date that has no zone."""
-
-        def read(texts: list[str]) -> list[float | None]:
-            return [getattr(x, "offset", None) for x in map(column.once(_read_all).get, texts)]
-
-        if (whole := column.measures()) and whole.kind == "date":
-            return whole.instants
-        offsets = measure_with(read, column, "date", has_strays=True, measure_value=offset_of)
-        return (self.microseconds(column) if clock is None else clock) - offsets
+        offsets = column.once(_offsets)
+        return np.where(np.isnan(offsets), clock, on_wall_clock(clock - offsets, zone))
 
     @property
     def input(self) -> Input:
@@ -132,12 +112,38 @@ def _read_all(column: Column) -> dict[str, Stamp]:
     return {text: stamp for text in column.survey.texts if (stamp := read_stamp(text))}
 
 
-def _with_digits_as_text(column: Column) -> Column:
+def _as_written(column: Column, known_order: str | None, has_strays: bool) -> np.ndarray:
+    def read(texts: list[str]) -> list[float | None]:
+        stamps = column.once(_read_all)
+        order = known_order or _find_order(stamps) or "dmy"
+        if unread := [text for text, x in stamps.items() if isnan(getattr(x, order))]:
+            raise ValueError(
+                f"{quote(unread[0])} is no date with the {ORDERS[order]}, as the others have it. "
+                f"{CURE}"
+            )
+        return [getattr(stamps.get(text), order, None) for text in texts]
+
+    return measure_with(read, column, "date", has_strays)
+
+
+def _offsets(column: Column) -> np.ndarray:
+    """From UTC, with NaN for a date that has no zone."""
+
+    def read(texts: list[str]) -> list[float | None]:
+        return [getattr(x, "offset", None) for x in map(column.once(_read_all).get, texts)]
+
+    if whole := column.measures():
+        return whole.values - (np.nan if whole.instants is None else whole.instants)
+    return measure_with(read, column, "date", has_strays=True, measure_value=offset_of)
+
+
+def _with_digits_as_text(column: Column) -> Column | None:
     """A file's reader takes 20240315 for a number."""
-    if (whole := column.measures()) is None or whole.kind != "number":
-        cells = column.cells().values if whole is None else ()
-        if not any(isinstance(cell, int | float) and cell > 1e7 for cell in cells):
-            return column
+    if (whole := column.measures()) and whole.kind != "number":
+        return None
+    cells = column.objects() if whole else column.cells().values
+    if not any(isinstance(cell, int | float) and cell > 1e7 for cell in cells):
+        return None
     return Column([spell(x) if isinstance(x, int | float) else x for x in column.objects()])
 
 
