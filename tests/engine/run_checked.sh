@@ -12,7 +12,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 kind=${1:-}
-tests=tests/engine
+tests=(tests/engine)
 library_of() { "${CC:-gcc}" -print-file-name="$1"; }
 case $kind in
 bounds) launcher=(env) ;;
@@ -24,7 +24,10 @@ address)
     ;;
 thread)
     launcher=(env "LD_PRELOAD=$(library_of libtsan.so)" TSAN_OPTIONS=halt_on_error=1)
-    tests=tests/engine/test_threads.py
+    tests=(
+        tests/engine/test_threads.py
+        tests/engine/test_transformer.py::test_neither_threads_nor_other_samples_change_a_bit
+    )
     ;;
 *)
     echo "usage: $0 bounds|address|thread [pytest arguments]" >&2
@@ -48,4 +51,4 @@ import pytest
 from skdnn._engine import machine
 assert machine.__file__.startswith(sys.path[0]), f"{machine.__file__} is not the checked build."
 sys.exit(pytest.main(sys.argv[1:]))
-' "$tests" -q --capture=sys -W error::pytest.PytestUnraisableExceptionWarning "$@"
+' "${tests[@]}" -q --capture=sys -W error::pytest.PytestUnraisableExceptionWarning "$@"

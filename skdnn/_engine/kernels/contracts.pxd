@@ -88,8 +88,8 @@ cdef struct PackedProduct:
     Py_ssize_t c_stride
     bint accumulate
     # Unless `scales` is NULL, a third of the multiplications are traded for additions, and A is
-    # spoilt. `depth` is then whole groups of three vectors, and B's steps are in the order 0,
-    # lanes, 2 * lanes, 1 and so on through each group. The first two of each three are a pair.
+    # spoilt. Panels are then three vectors wide, and `depth` is whole groups of three vectors. In
+    # each, B's steps go 0, lanes, 2 * lanes, 1 and so on. The first two of each three are a pair.
     const float* scales  # what B's columns were divided by, to give them a mean square of one
     const float* pair_sums  # for each column, the sum of the products of its pairs
     float* scratch  # two floats for each row

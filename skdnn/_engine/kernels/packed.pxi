@@ -8,7 +8,9 @@ from libc.math cimport sqrtf
 from skdnn._engine.kernels.contracts cimport PackedProduct, Product
 
 cdef enum:
-    TRADING_HEIGHT = 4  # the sums, two rows of B and the factors must fit the registers
+    # The sums, two rows of B and the factors must fit 32 registers. A wider tile would wait for B.
+    TRADING_HEIGHT = 6
+    TRADING_WIDTH = 3  # vectors
     PACKED_ROWS = 384
 
 
@@ -23,62 +25,83 @@ cdef void balance_row(float* row, Py_ssize_t depth, float* scale, float* pair_su
     pair_sum[0] = sum_lanes(total)
 
 
+cdef inline void take_three_steps(
+    vec* sums, const float** a, const float* b, int height
+) noexcept nogil:
+    """It moves each row's pointer on."""
+    cdef vec first[TRADING_WIDTH]
+    cdef vec second[TRADING_WIDTH]
+    cdef vec left, other
+    cdef int i, j
+    for j in range(TRADING_WIDTH):
+        first[j], second[j] = load(b + j * LANES), load(b + (TRADING_WIDTH + j) * LANES)
+    for i in range(height):
+        left, other = splat_as_integer(a[i][0]), splat_as_integer(a[i][LANES])
+        for j in range(TRADING_WIDTH):
+            sums[i * TRADING_WIDTH + j] = multiply_add(
+                left + second[j], other + first[j], sums[i * TRADING_WIDTH + j]
+            )
+    for j in range(TRADING_WIDTH):
+        first[j] = load(b + (2 * TRADING_WIDTH + j) * LANES)
+    for i in range(height):
+        left = splat_as_integer(a[i][2 * LANES])
+        a[i] = in_register(a[i] + 1)
+        for j in range(TRADING_WIDTH):
+            sums[i * TRADING_WIDTH + j] = multiply_add(left, first[j], sums[i * TRADING_WIDTH + j])
+
+
 cdef inline void multiply_trading_tile(
     const PackedProduct* p, Py_ssize_t row, Py_ssize_t column, int height, const float* ahead,
     Py_ssize_t pace,
 ) noexcept nogil:
     """`height` is a constant. Every three steps fetch `ahead`, and move it on by `pace`."""
-    cdef vec sums[TRADING_HEIGHT][WIDEST_TILE]
-    cdef vec first[WIDEST_TILE]
-    cdef vec second[WIDEST_TILE]
-    cdef vec left, other
-    cdef const float* a = p.a + row * p.a_stride
+    cdef vec sums[TRADING_HEIGHT * TRADING_WIDTH]
+    cdef vec start, scale
+    cdef const float* a[TRADING_HEIGHT]
     cdef const float* b = p.b + column * p.depth
+    cdef const float* rows = p.scratch + 2 * row
     cdef float* c = p.c + row * p.c_stride + column
-    cdef Py_ssize_t stride = p.a_stride, group, k
+    cdef Py_ssize_t group, _
     cdef int i, j
 
     for i in range(height):
-        for j in range(WIDEST_TILE):
-            sums[i][j] = -load(p.pair_sums + column + j * LANES) - splat(p.scratch[2 * (row + i)])
+        for j in range(TRADING_WIDTH):
+            start = load(p.pair_sums + column + j * LANES)
+            sums[i * TRADING_WIDTH + j] = splat(-rows[2 * i]) - start
             prefetch_to_write(c + i * p.c_stride + j * LANES)
 
     for group from 0 <= group < p.depth by 3 * LANES:
-        for k in range(group, group + LANES):
-            for j in range(WIDEST_TILE):
-                first[j], second[j] = load(b + j * LANES), load(b + (WIDEST_TILE + j) * LANES)
-            for i in range(height):
-                left = splat_as_integer(a[i * stride + k])
-                other = splat_as_integer(a[i * stride + k + LANES])
-                for j in range(WIDEST_TILE):
-                    sums[i][j] = multiply_add(left + second[j], other + first[j], sums[i][j])
-            for j in range(WIDEST_TILE):
-                first[j] = load(b + (2 * WIDEST_TILE + j) * LANES)
-            for i in range(height):
-                left = splat_as_integer(a[i * stride + k + 2 * LANES])
-                for j in range(WIDEST_TILE):
-                    sums[i][j] = multiply_add(left, first[j], sums[i][j])
+        for i in range(height):
+            a[i] = p.a + (row + i) * p.a_stride + group
+        for _ in range(LANES):
+            take_three_steps(sums, a, b, height)
             prefetch_to_read(ahead)
-            b, ahead = in_register(b + 3 * WIDEST_TILE * LANES), ahead + pace
+            b, ahead = in_register(b + 3 * TRADING_WIDTH * LANES), ahead + pace
 
     for i in range(height):
-        for j in range(WIDEST_TILE):
-            left = load(p.bias + column + j * LANES)
+        for j in range(TRADING_WIDTH):
+            start = load(p.bias + column + j * LANES)
             if p.accumulate:
-                left += load(c + i * p.c_stride + j * LANES)
-            other = load(p.scales + column + j * LANES) * splat(p.scratch[2 * (row + i) + 1])
-            store(c + i * p.c_stride + j * LANES, multiply_add(sums[i][j], other, left))
+                start += load(c + i * p.c_stride + j * LANES)
+            scale = load(p.scales + column + j * LANES) * splat(rows[2 * i + 1])
+            store(
+                c + i * p.c_stride + j * LANES,
+                multiply_add(sums[i * TRADING_WIDTH + j], scale, start),
+            )
 
 
 cdef void multiply_trading_panel(const PackedProduct* p, Py_ssize_t column) noexcept nogil:
     """Between them, the tiles fetch the next panel from memory."""
-    cdef const float* ahead = p.b + (column + WIDEST_TILE * LANES) * p.depth
-    cdef Py_ssize_t row, n_tiles = p.rows // TRADING_HEIGHT
-    cdef Py_ssize_t pace = min(<Py_ssize_t>CACHE_LINE, 3 * WIDEST_TILE * LANES // (n_tiles + 1) + 1)
-    for row from 0 <= row < n_tiles * TRADING_HEIGHT by TRADING_HEIGHT:
+    cdef const float* ahead = p.b + (column + TRADING_WIDTH * LANES) * p.depth
+    cdef Py_ssize_t row = 0, n_tiles = max(1, p.rows // TRADING_HEIGHT)
+    cdef Py_ssize_t pace = min(<Py_ssize_t>CACHE_LINE, 3 * TRADING_WIDTH * LANES // n_tiles + 1)
+    while row + TRADING_HEIGHT <= p.rows:
         multiply_trading_tile(p, row, column, TRADING_HEIGHT, ahead, pace)
-        ahead += p.depth // 3 * pace
-    for row in range(n_tiles * TRADING_HEIGHT, p.rows):
+        row, ahead = row + TRADING_HEIGHT, ahead + p.depth // 3 * pace
+    if row + 4 <= p.rows:
+        multiply_trading_tile(p, row, column, 4, ahead, 0)
+        row += 4
+    for row in range(row, p.rows):
         multiply_trading_tile(p, row, column, 1, ahead, 0)
 
 
@@ -113,5 +136,5 @@ cdef void multiply_packed(const PackedProduct* p) noexcept nogil:
         return
     for row in range(p.rows):
         balance_row(p.a + row * p.a_stride, p.depth, p.scratch + 2 * row + 1, p.scratch + 2 * row)
-    for column from 0 <= column < p.columns by WIDEST_TILE * LANES:
+    for column from 0 <= column < p.columns by TRADING_WIDTH * LANES:
         multiply_trading_panel(p, column)

@@ -22,8 +22,8 @@ cdef class Projection:
         self.n_inputs, self.n_outputs = weights.shape
         if not weights.size or bias.shape != (self.n_outputs,):
             raise ValueError("A projection needs weights, and a bias for each output.")
-        cdef Py_ssize_t lanes = self.kernels.lanes, width = self.kernels.panel_width
-        cdef Py_ssize_t group = 3 * lanes if self.trades else 1
+        cdef Py_ssize_t lanes = self.kernels.lanes, group = 3 * lanes if self.trades else 1
+        cdef Py_ssize_t width = 3 * lanes if self.trades else self.kernels.panel_width
         self.depth = (self.n_inputs + group - 1) // group * group
         self.columns = (self.n_outputs + width - 1) // width * width
         self.input_stride = instruction_set.stride(self.depth)
