@@ -91,7 +91,7 @@ def _has_deep_grey(image: "Image") -> bool:
 
 
 def _has_deep_colour(image: Any) -> bool:
-    modes = [args[0] if args and isinstance(args, tuple) else args for *_, args in image.tile]
+    modes = [x[0] if x and isinstance(x, tuple) else x for *_, x in image.tile or ()]
     return bool(modes) and all(_DEEP_COLOUR.fullmatch(str(mode)) for mode in modes)
 
 
