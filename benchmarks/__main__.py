@@ -7,6 +7,7 @@ from benchmarks.harness.command import parse, positive_int, run_suites
 from benchmarks.suites import (
     avx2,
     cores,
+    features,
     options,
     prediction,
     resnet,
@@ -21,6 +22,7 @@ from benchmarks.suites.settings import Settings
 SUITES = {
     "training": training.run,
     "resnet": resnet.run,
+    "features": features.run,
     "sweep": sweep.run,
     "options": options.run,
     "avx2": avx2.run,
