@@ -24,6 +24,7 @@ WINDOW = 2  # radii, over which the exponent is taken
 LEAST_SHARE = 0.05  # of the rows that have a near copy
 DEEPEST_PAUSE = 0.35  # the exponent in the pause, beside its peak farther out
 LEAST_GAIN = 0.3  # how much more alike near copies' targets are than the next nearest rows'
+STANDARD_ERRORS = 2.5
 N_TREES, LEAF_ROWS = 3, 256
 
 
@@ -143,8 +144,10 @@ def _find_radius(points: np.ndarray, unlike: Unlikeness, least_gain: float) -> f
         inside = counts[:, place + 1, None]
         parts = ranks < inside, (inside <= ranks) & (ranks < inside + 8 * (inside > 0))
         near, next_nearest = ((differences * x).sum(1) / np.maximum(x.sum(1), 1) for x in parts)
-        gain = (next_nearest - near).sum()
-        if gain > max(LEAST_GAIN * next_nearest.sum(), least_gain * np.count_nonzero(inside)):
+        gains = next_nearest - near
+        by_chance = STANDARD_ERRORS * np.sqrt(np.sum(gains**2))
+        wanted = max(LEAST_GAIN * next_nearest.sum(), least_gain * np.count_nonzero(inside))
+        if gains.sum() > max(wanted, by_chance):
             return float(RADII[place + 1])
     return None
 

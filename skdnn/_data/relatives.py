@@ -21,6 +21,7 @@ FEWEST_GROUPS, LARGEST_SHARE = 24, 0.2
 FEWEST_IDENTIFIERS = 30
 MOST_CHANCE = 0.01  # the share of equal pairs that independent columns may explain
 MOST_UNLIKENESS = 0.4  # of the targets of one identifier, beside those of the next
+USUAL_SIZE = 10  # rows of one identifier
 LEAST_MEMORISED = 0.1  # of the unlikeness of two rows at random
 SAMPLE_VALUES = 2**19
 
@@ -106,20 +107,19 @@ def _are_copies(X: Any, rows: np.ndarray, originals: np.ndarray) -> bool:
     sizes = np.bincount(originals)
     if 2 * np.count_nonzero(sizes == 1) > np.count_nonzero(sizes):  # so most new rows are new
         return True
-    is_small = sizes <= LARGEST_SHARE * len(rows)
-    rows, sizes = rows[is_small[originals]], sizes[is_small]
-    if not (n_pairs := sizes @ (sizes - 1.0)):
+    (distinct,) = np.nonzero((sizes > 0) & (sizes <= LARGEST_SHARE * len(rows)))
+    if not (n_pairs := sizes[distinct] @ (sizes[distinct] - 1.0)):
         return False
-    sample = X[
-        sample_of(rows, 512 if issparse(X) else max(32, min(512, SAMPLE_VALUES // X[0].size)))
-    ]
+    count = 512 if issparse(X) else max(32, min(512, SAMPLE_VALUES // X[0].size))
+    sample = X[sample_of(rows[distinct], count)]
     sample = sample[:, np.unique(sample.indices)[:1024]].toarray() if issparse(sample) else sample
     values = np.sort(_bits(sample).reshape(len(sample), -1), axis=0)
     places = np.arange(len(values))[:, None]
     starts = np.maximum.accumulate(places * (values != np.roll(values, 1, axis=0)))
-    equal_pairs = 2 * (places - starts).sum(axis=0) + len(values)  # in each column
-    log_chance = np.log(equal_pairs / len(values) ** 2).sum()
-    return bool(log_chance < np.log(MOST_CHANCE * n_pairs / len(rows) ** 2))
+    chances = (2 * (places - starts).sum(axis=0) + len(values)) / len(values) ** 2  # of a tie
+    has_many_values = chances.min(initial=1) < 1.25 / len(values)  # a value for nearly every row
+    share = n_pairs / sizes[distinct].sum() ** 2
+    return bool(has_many_values or np.log(chances).sum() < np.log(MOST_CHANCE * share))
 
 
 def _one_value_each(targets: Any) -> np.ndarray:
@@ -159,12 +159,14 @@ def _link_identifiers(
         return None
     neighbours = sample[np.argsort(values[candidates], kind="stable")]
     differences = unlike(neighbours[:, 1:], neighbours[:, :-1])
-    doubt = 2 * np.quantile(differences, 0.9, method="higher") + 1e-9  # a few pairs prove little
+    doubt = np.quantile(differences, 0.9, method="higher") + 1e-9  # a few pairs prove little
     within, between = (
         ((differences * pairs).sum(axis=1) + doubt) / pairs.sum(axis=1)
         for pairs in (ends_tie[candidates], steps[candidates] > 0)
     )
-    if not (ratios := within / between).min() < MOST_UNLIKENESS:
+    # The more rows a value has, the likelier it is to come again, as a city does.
+    sizes = len(sample) / (1 + np.count_nonzero(steps[candidates] > 0, axis=1))
+    if not (ratios := within / between * np.maximum(1, sizes / USUAL_SIZE)).min() < MOST_UNLIKENESS:
         return None
     best = candidates[ratios.argmin()]
     column = np.concatenate(

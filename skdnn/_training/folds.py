@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skdnn._data.arrays import open_row_values
-from skdnn._data.relatives import find_groups
+from skdnn._data.relatives import find_groups, find_originals
 from skdnn._data.rows import Folds, Split
 from skdnn._inputs.reader import Lesson
 from skdnn._training.job import Job
@@ -25,7 +25,7 @@ def plan_folds(job: Job, lesson: Lesson, X: Any, keys: Sequence[np.ndarray]) -> 
     if job.groups is not None:
         groups = _number_groups(job.groups, n_rows, rows)
     else:
-        groups = _free_lone_groups(find_groups(X, rows, lesson.targets, keys), strata)
+        groups = _free_lone_groups(find_groups(X, rows, lesson.targets, keys), strata, X, rows)
     places = _place_groups(groups, strata, lesson.seed)[groups]
     plan = FoldPlan(rows, groups, strata, places, job.groups is not None)
     if isinstance(cv, int):
@@ -130,12 +130,16 @@ def _count_groups(groups: np.ndarray, strata: np.ndarray) -> np.ndarray:
     return np.bincount(np.unique(groups * n_classes + strata) % n_classes)
 
 
-def _free_lone_groups(groups: np.ndarray, strata: np.ndarray) -> np.ndarray:
+def _free_lone_groups(
+    groups: np.ndarray, strata: np.ndarray, X: Any, rows: np.ndarray
+) -> np.ndarray:
     """A class that is all one cluster, or two, is not a set of related rows: that is its shape."""
     firsts = np.unique(groups, return_index=True)[1]
     is_pure = np.bincount(groups, strata != strata[firsts][groups]) == 0
     is_free = is_pure[groups] & (_count_groups(groups, strata)[strata] < 3)
-    labels = np.where(is_free, np.arange(len(groups)), firsts[groups])
+    labels = firsts[groups]
+    if len(free := np.flatnonzero(is_free & (np.bincount(groups)[groups] > 1))):
+        labels[free] = free[find_originals(X, rows[free])]  # exact copies still keep together
     return np.unique(labels, return_inverse=True)[1]
 
 
