@@ -16,6 +16,7 @@ from skdnn._inputs.columns.ridge import solve_ridges
 
 OTHERS_SCALE = 0.7  # of the features beside the text, whose range is then about this
 RELEVANCE_POWER, LEAST_RELEVANCE = 0.7, 0.3
+RELEVANCE_SMOOTHING = 2  # rows
 LEAST_GAIN = 1.0  # standard errors
 
 
@@ -66,10 +67,11 @@ def _fit_best_ridges(
 
 
 def _relevances(X: sparse.csr_matrix, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(terms, fits) that average one. A term that goes with the targets is penalised less."""
-    sums = X.T @ (weights * targets).reshape(len(targets), -1)
-    masses = X.power(2).T @ weights.max(axis=2)
-    strengths = (sums**2).reshape(*masses.shape, targets.shape[2]).sum(axis=2) / (masses + 1e-9)
+    """(terms, fits) that average one. A term whose rows have unusual targets weighs more."""
+    has_term, shares = X.sign().T, weights.max(axis=2)
+    sums = has_term @ (weights * targets).reshape(len(targets), -1)
+    masses, counts = X.power(2).T @ shares, has_term @ shares + RELEVANCE_SMOOTHING
+    strengths = (sums**2).reshape(*counts.shape, targets.shape[2]).sum(axis=2) / counts**2
     floor = LEAST_RELEVANCE * strengths.sum(axis=0) / max(len(strengths), 1)
     relevances = (strengths + floor) ** RELEVANCE_POWER
     return relevances * masses.sum(axis=0) / ((masses * relevances).sum(axis=0) + 1e-30)
