@@ -60,7 +60,8 @@ def days(rng):
 def moments(rng):
     values = pd.Timestamp("2021") + pd.to_timedelta(rng.integers(10**6, size=N_ROWS), "min")
     forms = "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M", "%m/%d/%Y %I:%M %p", "%d.%m.%Y, %H:%M:%S.%f"
-    return list(values), strftimes(*forms, "%Y-%m-%dT%H:%M:%SZ", "%a, %d %b %Y %H:%M:%S GMT")
+    zoned = "%Y-%m-%dT%H:%M:%SZ", "%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%d %H:%M EST"
+    return list(values), strftimes(*forms, *zoned, "%a %b %d %H:%M:%S %Y")
 
 
 def months(rng):
@@ -139,6 +140,7 @@ def test_columns_of_numbers(texts, expected):
         [f"A{k}" for k in range(20)],
         [f"1.{k}.10" for k in range(12)],
         [f"0{4915112345 + k}" for k in range(12)],
+        [f"192.168.100.{100 + k}" for k in range(12)],
         ["Jan", "Feb", "Mar", "Apr"],
         [f"I agree with this on a scale of {k}" for k in range(5)],
     ],
@@ -170,6 +172,7 @@ def test_a_true_doubt_is_an_error_unless_the_column_is_listed(texts, message):
         (["13/01/1970", "14/01/1970"], "01/02/1970", 31),
         (["01/13/1970", "01/14/1970"], "01/02/1970", 1),
         (["1970-01-13", "1970-01-14"], 19700201, 31),
+        (["1970-W02", "1970-W03"], "1970-W04", 18),
         (["1,5", "2,25"], "1,500", 1.5),
         (["1,500.5", "2"], "1,500", 1500),
         (["1.500,5", "2"], "1.500", 1500),

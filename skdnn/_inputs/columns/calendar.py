@@ -31,15 +31,18 @@ DAYS = [
         (rf"({_MONTH})[-/. ]*(\d\d?)[-/, ]+({_YEAR}|\d\d)", "mdy"),
         (rf"({_YEAR})(?:[-/ m]|(?=q))(\d\d?|{_MONTH}|q[1-4])", "ym"),
         (rf"(\d\d?|{_MONTH}|q[1-4])(?:[-/]|[.,]? )({_YEAR})", "my"),
+        (rf"({_YEAR})-?w(\d\d)", "yw"),
         (rf"({_MONTH})-(\d\d)", "my"),
     )
 ]
 ORNAMENTS = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* |(?<=\d)(st|nd|rd|th)\b( of)?")
 CLOCK = re.compile(r"(\d{1,6})(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?)? ?(?:([ap])\.?m\.?)?")
 DURATION = re.compile(r"(?:(-?\d{1,6}) days?,? ?\+?|(-))?(\d+:.*)?")
+# A zone such as CST may be one of several, so it is passed over. C's `ctime` puts the year last.
 STAMP = re.compile(
     r"""(?P<day>.+?) (?: (?:t|,?\ (?:at\ )?) (?P<clock>\d\d?:[\d:.,]+(?:\ ?[ap]\.?m\.?)?)
-    \ ?(?P<zero>z|utc|gmt)? (?:(?P<hours>[-+](?:0?\d|1[0-4])):?(?P<minutes>[0-5]\d)?)? )?""",
+    \ ?(?:(?P<zero>z|utc|gmt)|[a-z]{2,3}t)?
+    (?:(?P<hours>[-+](?:0?\d|1[0-4])):?(?P<minutes>[0-5]\d)?)? (?P<year>\ \d{4})? )?""",
     re.VERBOSE,
 )
 
@@ -60,7 +63,10 @@ def read_stamp(text: str) -> Stamp | None:
         return Stamp(clock := measure(value), clock, clock, offset_of(value))
     if not (match := STAMP.fullmatch(normalise(text))):
         return None
-    days, time = _read_day(match["day"]), read_clock(match["clock"] or "0:00")
+    days, time = (
+        _read_day(match["day"] + (match["year"] or "")),
+        read_clock(match["clock"] or "0:00"),
+    )
     if days is None or time is None:
         return None
     offset = 0.0 if match["zero"] else math.nan
@@ -112,6 +118,8 @@ def _midnight(fields: dict[str, str]) -> float:
     if len(fields["y"]) == 2:
         year += 2000 if year < 69 else 1900  # as POSIX has it
     with suppress(ValueError):
+        if "w" in fields:
+            return (date.fromisocalendar(year, int(fields["w"]), 1) - EPOCH.date()).days * DAY
         month = FIRST_MONTHS.get(fields["m"][:3]) or int(fields["m"])
         if len(fields["y"]) > 1:
             return (date(year, month, int(fields.get("d", 1))) - EPOCH.date()).days * DAY

@@ -132,11 +132,11 @@ def _scores_in(parts: Sequence[Part], blocks: list[np.ndarray]) -> dict[int, np.
 
 
 def _agreement(scores: dict[int, np.ndarray], aimed: Aimed) -> tuple[float, float]:
-    """The mean product of the scores and the targets, and its standard error."""
+    """The mean product of the scores and the targets, and its standard error were it zero."""
     shares = aimed.weights.max(axis=1)
     products = (sum(scores.values(), np.zeros(1)) * aimed.values).sum(axis=1)
     mean = np.average(products, weights=shares) if shares.any() else 0.0
-    return mean, np.sqrt(np.sum((shares * (products - mean)) ** 2)) / max(shares.sum(), 1)
+    return mean, np.sqrt(np.sum((shares * products) ** 2)) / max(shares.sum(), 1)
 
 
 def _show(

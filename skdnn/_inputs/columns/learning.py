@@ -117,11 +117,12 @@ class _Chooser:
         if isinstance(found, Date) and not may_grow:
             return [found.without_constant_parts(column)]
         allows_codes = self.wishes.categorical_features is not None and not self.wishes.is_all_text
-        if not (isinstance(found, Number) and allows_codes and may_be_codes(column)):
-            return [found]
-        category = Category.learn(column, may_grow)
-        # A later code may well have a letter.
-        return [category] if are_identifiers(column) else [Number(has_strays=True), category]
+        if isinstance(found, Number) and allows_codes:
+            if are_identifiers(column):
+                return [Category.learn(column, may_grow)]
+            if may_be_codes(column):  # a later code may well have a letter
+                return [Number(has_strays=True), Category.learn(column, may_grow)]
+        return [found]
 
 
 def _is_declared(column: Column) -> bool:

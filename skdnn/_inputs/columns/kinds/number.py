@@ -14,6 +14,7 @@ from skdnn._inputs.columns.numerals import Numeral, find_mark, find_unit, read_n
 
 ANSWERS = {"yes", "no", "y", "n"}  # read as 1 and 0 only in a column that is known to be numbers
 DIGITS = re.compile(r"\s*\+?\d+\s*")
+GROUPED_CODE = re.compile(r"\d{3}([. ]\d{3}){2,}")  # such as an IP address
 SHORTEST_IDENTIFIER = 9  # digits, as of a telephone or an account
 
 
@@ -88,8 +89,10 @@ def may_be_codes(column: Column) -> bool:
 
 
 def are_identifiers(column: Column) -> bool:
-    """The size of such a code means nothing, and a model that scaled it would keep some."""
-    return all(len(text.strip()) >= SHORTEST_IDENTIFIER for text in column.survey.texts)
+    """The size of a long code means nothing, and a model that scaled it would keep some."""
+    texts = [text.strip() for text in column.survey.texts] if "text" in kinds_in(column) else []
+    are_alike = len(set(map(len, texts))) == 1 and all(map(GROUPED_CODE.fullmatch, texts))
+    return are_alike or (may_be_codes(column) and min(map(len, texts)) >= SHORTEST_IDENTIFIER)
 
 
 def _is_answer(text: str) -> bool:
