@@ -56,10 +56,6 @@ class Encoding(ABC):
     @abstractmethod
     def input(self) -> Input: ...
 
-    def as_input(self, column: Column) -> np.ndarray:
-        """The values that `export` takes."""
-        return self.encode(column)
-
     def export(self, writer: Writer, x: str) -> list[str]:
         """What `encode` gives, as float64 tensors side by side. `x` is text or float64."""
         return [x]

@@ -114,12 +114,6 @@ class Category(Encoding):
     def input(self) -> Input:
         return Input(object, "a category, as text")
 
-    def as_input(self, column: Column) -> np.ndarray:
-        """A known value in its level's spelling, and any other in its own."""
-        spelt = np.array(column.once(spellings_in), object)[column.cells().codes]
-        found, levels = self.find(column), np.array([*self.levels, MISSING], object)
-        return np.where(found < len(self.levels), levels[found], spelt)[:, None]
-
     def export(self, writer: Writer, x: str) -> list[str]:
         """ONNX cannot parse text, so its table lists the usual spellings of each level."""
         unseen = len(self.levels)

@@ -31,9 +31,6 @@ class Spare(Encoding):
     def input(self) -> Input:
         return Input(object, "unused")
 
-    def as_input(self, column: Column) -> np.ndarray:
-        return np.full((len(column), 1), "", object)
-
     def export(self, writer: Writer, x: str) -> list[str]:
         return [export_zeros(writer, x, self.width)]
 

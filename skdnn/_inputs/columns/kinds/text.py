@@ -112,9 +112,6 @@ class Text(Encoding):
     def input(self) -> Input:
         return Input(object, "text")
 
-    def as_input(self, column: Column) -> np.ndarray:
-        return np.array(column.once(spellings_in), object)[column.cells().codes, None]
-
     def export(self, writer: Writer, x: str) -> list[str]:
         if self.slopes.size:
             raise ValueError(
