@@ -23,7 +23,7 @@ RADII = 0.7 * 2 ** (np.arange(-40, 1) / 6)  # in the usual distance between two 
 WINDOW = 2  # radii, over which the exponent is taken
 LEAST_SHARE = 0.05  # of the rows that have a near copy
 DEEPEST_PAUSE = 0.35  # the exponent in the pause, beside its peak farther out
-LEAST_GAIN = 0.3  # how much more alike near copies' targets are than the next nearest rows'
+LEAST_GAIN = 0.5  # how much more alike near copies' targets are than the next nearest rows'
 STANDARD_ERRORS = 2.5
 N_TREES, LEAF_ROWS = 3, 256
 

@@ -174,7 +174,7 @@ def _restore_scaling(saved: Mapping[str, Any], channels: int) -> Scaling:
     columns = sequence(integer(0, channels - 1), 0, channels * imputes)
     indicated = np.array(columns.check("indicated", saved["indicated"]), dtype=np.intp)
     soft_clip = BOOLEAN.check("soft_clip", saved["soft_clip"])
-    unit = real("(0, inf)").check("integer_unit", saved["integer_unit"])
+    unit = (real("[1, 1]") | real("[255, 255]")).check("integer_unit", saved["integer_unit"])
     return Scaling(**arrays, soft_clip=soft_clip, indicated=indicated, integer_unit=unit)
 
 

@@ -19,7 +19,8 @@ GOLDEN_TURN = (5**0.5 - 1) / 2
 
 def plan_folds(job: Job, lesson: Lesson, X: Any, keys: Sequence[np.ndarray]) -> "FoldPlan":
     """X and `keys` are what related rows are found by, unless the user has given `groups`."""
-    n_rows, rows, cv = lesson.targets.shape[0], lesson.rows, job.params["cv"]
+    n_rows, rows = lesson.targets.shape[0], lesson.rows
+    cv = None if job.is_stream else job.params["cv"]  # its splits are of the rows of a fit
     strata = lesson.targets[rows] if lesson.targets.ndim == 1 else np.zeros(len(rows), np.intp)
     strata = np.unique(strata, return_inverse=True)[1]
     if job.groups is not None:

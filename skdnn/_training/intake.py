@@ -69,6 +69,8 @@ class Intake:
 
     def _read(self, X: Any) -> Any:
         body = self.job.body
+        if isinstance(X, np.ndarray) and X.ndim > 1:  # before any memory is taken for its columns
+            check_sample_size(Shape.of(X.shape[1:]))
         if self.earlier:
             self.reader, X = self.earlier.reader.learn_more(X, self.lesson)
             self.earlier = with_reader(self.earlier, self.reader)

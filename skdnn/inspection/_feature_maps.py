@@ -49,7 +49,7 @@ class FeatureMapDisplay:
     >>> from skdnn import CNNClassifier
     >>> from skdnn.inspection import FeatureMapDisplay
     >>> digits = load_digits()
-    >>> network = CNNClassifier(4, batch_norm=False, max_iter=1, tol=None)
+    >>> network = CNNClassifier.textbook(filters=4, max_iter=1)
     >>> network = network.fit(digits.images, digits.target)
     >>> display = FeatureMapDisplay.from_estimator(network, digits.images, sample_index=3)
     >>> {step: maps.shape for step, maps in display.maps.items()}

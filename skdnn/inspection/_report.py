@@ -124,9 +124,9 @@ def layer_report(estimator: Any, X: ArrayLike, y: ArrayLike, *, network: int = 0
     >>> from skdnn import DNNClassifier
     >>> from skdnn.inspection import layer_report
     >>> X, y = load_digits(return_X_y=True)
-    >>> deep = DNNClassifier(
-    ...     (32,) * 10, "sigmoid", solver="sgd", batch_norm=False, embedding=None,
-    ...     max_iter=2, tol=None, random_state=0,
+    >>> deep = DNNClassifier.textbook(
+    ...     hidden_layer_sizes=(32,) * 10, activation="sigmoid", solver="sgd", scaling="robust",
+    ...     max_iter=2, random_state=0,
     ... ).fit(X, y)
     >>> report = layer_report(deep, X, y)
     >>> [finding.kind for finding in report.findings]

@@ -46,7 +46,7 @@ class LayerReportDisplay:
     >>> from skdnn import DNNClassifier
     >>> from skdnn.inspection import LayerReportDisplay
     >>> X, y = load_iris(return_X_y=True)
-    >>> network = DNNClassifier((16, 16), embedding=None, max_iter=5, tol=None).fit(X, y)
+    >>> network = DNNClassifier.textbook(hidden_layer_sizes=(16, 16), max_iter=5).fit(X, y)
     >>> display = LayerReportDisplay.from_estimator(network, X, y)
     >>> [layer.name for layer in display.report.layers]
     ['dense_0', 'dense_1', 'output']

@@ -27,7 +27,8 @@ def summary(estimator: Any) -> Summary:
     >>> from sklearn.datasets import load_iris
     >>> from skdnn import DNNClassifier
     >>> from skdnn.inspection import summary
-    >>> summary(DNNClassifier(16, dropout=0.0, max_iter=5).fit(*load_iris(return_X_y=True)))
+    >>> network = DNNClassifier.textbook(hidden_layer_sizes=16, max_iter=5)
+    >>> summary(network.fit(*load_iris(return_X_y=True)))
     layer    kind         reads    shape  parameters  multiply-adds
     input                              4
     dense_0  dense, relu  input       16          80             64

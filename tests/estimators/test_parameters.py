@@ -136,7 +136,11 @@ def test_a_bad_value_is_an_error_that_names_the_parameter(kind, name):
     X, y = data(kind)
     for value in ("misspelt", float("nan"), [None], np.ones((2, 2))):
         is_a_name = name == "pretrained" and isinstance(value, str)
-        message = "pretrained='misspelt'" if is_a_name else f"'{name}' parameter must be"
+        message = (
+            "'misspelt' (is no folder|would be a network)"
+            if is_a_name
+            else f"'{name}' parameter must be"
+        )
         with pytest.raises(ValueError, match=message):
             small(kind, **{name: value}).fit(X, y)
 
@@ -276,7 +280,8 @@ def test_resolved_params_repeat_the_fit(kind):
     X, y = data(kind)
     model = automatic(kind).fit(X, y)
     automatic_names = {name for name, value in model.get_params().items() if value == "auto"}
-    unused = {"scoring", "validation_fraction", "hidden_layer_sizes"} if is_cnn(kind) else set()
+    idle_in_a_cnn = {"scoring", "validation_fraction", "calibrate", "hidden_layer_sizes"}
+    unused = idle_in_a_cnn if is_cnn(kind) else set()
     assert automatic_names - unused <= set(model.resolved_params_)
     assert "auto" not in model.resolved_params_.values()
     assert_same_model(model, clone(model).set_params(**model.resolved_params_).fit(X, y), X)

@@ -238,6 +238,8 @@ FIXTURES = {name: case(*arguments) for name, arguments in CASES.items()} | {
         LABELS,
         lengths=9 + np.arange(N_ROWS) % 12,
     ),
+    "worded_frame": case(table(DNNClassifier), None, np.tile(LABELS, 5), is_worded=True),
+    "wild_value": case(table(DNNRegressor), np.r_[[[-999.0] * 3], samples(3)[1:]], VALUES[:, 0]),
     "narrowed_sparse": case(table(DNNClassifier), mostly_unused(), LABELS, sparse=True),
     # `write_fixtures` fits it on a narrow stand-in, and loading must not ask for the real one.
     "pretrained_on_grey": case(

@@ -83,6 +83,21 @@ def mixed_frame(n_rows=N_ROWS):
     return frame
 
 
+def worded_frame():
+    """What a file's reader gives, with enough rows for target statistics and free text."""
+    rows = np.arange(5 * N_ROWS)
+    moods = np.array(["dull and slow", "fine and short", "great and moving"])[rows % 3]
+    return pd.DataFrame(
+        {
+            "review": [f"a film that was {mood} on day {row}" for row, mood in enumerate(moods)],
+            "town": [f"T{row % 11}" for row in rows],
+            "price": [f"{row % 37},5 kg" if row % 9 else "?" for row in rows],
+            "seen": [f"{13 + row % 15}/{1 + row % 12:02}/2024" for row in rows],
+            "vector": list(np.random.RandomState(0).normal(size=(len(rows), 2))),
+        }
+    )
+
+
 def outputs(estimator, X):
     return getattr(estimator, "predict_proba", estimator.predict)(X)
 

@@ -14,7 +14,7 @@ import pytest
 from scipy.sparse import csr_matrix
 
 from skdnn.layers import Layer
-from tests.export.networks import mixed_frame
+from tests.export.networks import mixed_frame, worded_frame
 
 ESTIMATORS = ("CNNClassifier", "CNNRegressor", "DNNClassifier", "DNNRegressor")
 
@@ -29,7 +29,7 @@ def read_model(path):
 def samples_of(data):
     """X in the container that the model was fitted on."""
     if "X" not in data:
-        return mixed_frame()
+        return worded_frame() if "is_worded" in data else mixed_frame()
     if "sparse" in data:
         return csr_matrix(data["X"])
     if "lengths" in data:
