@@ -18,14 +18,14 @@ Unlikeness = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of the targets of
 
 SKETCH_VALUES, NARROWEST_SKETCH, WIDEST_SKETCH = 2**20, 16, 48
 N_SORTERS = 12
-N_PROBES, N_NEIGHBOURS = 128, 512
+N_PROBES, PROBES_AT_ONCE, N_NEIGHBOURS = 128, 8, 512
 RADII = 0.7 * 2 ** (np.arange(-40, 1) / 6)  # in the usual distance between two rows
 WINDOW = 2  # radii, over which the exponent is taken
 LEAST_SHARE = 0.05  # of the rows that have a near copy
 DEEPEST_PAUSE = 0.35  # the exponent in the pause, beside its peak farther out
 LEAST_GAIN = 0.5  # how much more alike near copies' targets are than the next nearest rows'
 STANDARD_ERRORS = 2.5
-N_TREES, LEAF_ROWS = 3, 256
+N_TREES, LEAF_ROWS, MANY_ROWS = 3, 256, 2**16
 
 
 def sketch(X: Any, rows: np.ndarray) -> np.ndarray:
@@ -82,11 +82,18 @@ def link_near_copies(
     """
     if not (radius := _find_radius(points, unlike, least_gain)):
         return None
-    rng, links = np.random.default_rng(0), []
-    for leaf in (x for _ in range(N_TREES) for x in _halve(points, rng)):
-        is_near = _squared_distances(points[leaf], points[leaf]) <= radius**2
+    rng, links, ones = np.random.default_rng(0), [], np.ones(len(points), np.float32)
+    halves = _squares(points) / 2 - np.float32(radius**2 / 4)
+    # Many rows get few epochs, in which a link that is missed does little harm.
+    n_trees = N_TREES - (len(points) > MANY_ROWS)
+    for leaf in (x for _ in range(n_trees) for x in _halve(points, rng)):
+        # One product gives half of the squared radius less each squared distance.
+        own, rest = points[leaf], np.array([-halves[leaf], ones[leaf]]).T
+        is_near = np.hstack([own, rest]) @ np.hstack([own, rest[:, ::-1]]).T >= 0
         np.fill_diagonal(is_near, True)
-        links += [(leaf, leaf[is_near.argmax(1)]), (leaf, leaf[~is_near[:, ::-1].argmax(1)])]
+        others = np.append(is_near.argmax(1), ~is_near[:, ::-1].argmax(1))
+        pairs = np.array([np.append(leaf, leaf), leaf[others]])
+        links.append(pairs[:, pairs[0] != pairs[1]])
     return np.concatenate(links, axis=1)
 
 
@@ -114,11 +121,8 @@ def _scaler(sample: Any) -> Callable[[Any], np.ndarray]:
     return scale
 
 
-def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    distances = (-2 * first) @ second.T
-    distances += np.einsum("ij,ij->i", second, second)
-    distances += np.einsum("ij,ij->i", first, first)[:, None]
-    return distances
+def _squares(points: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", points, points)
 
 
 def _find_radius(points: np.ndarray, unlike: Unlikeness, least_gain: float) -> float | None:
@@ -154,15 +158,17 @@ def _find_radius(points: np.ndarray, unlike: Unlikeness, least_gain: float) -> f
 
 def _nearest(points: np.ndarray, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each probe's neighbours, nearest first, and their squared distances."""
-    count, found = min(N_NEIGHBOURS, len(points) - 1), []
-    for part in np.array_split(probes, min(len(probes), 1 + len(points) // 2**12)):
-        distances = _squared_distances(points[part], points)
-        distances[np.arange(len(part)), part] = np.inf
-        nearest = np.argpartition(distances, count - 1)[:, :count]
-        distances = np.take_along_axis(distances, nearest, axis=1)
-        order = distances.argsort(axis=1)
-        found.append([np.take_along_axis(x, order, axis=1) for x in (nearest, distances)])
-    nearest, distances = map(np.concatenate, zip(*found, strict=True))
+    count, squares = min(N_NEIGHBOURS, len(points) - 1), _squares(points)
+    nearest, distances = np.empty((len(probes), count), np.intp), np.empty((len(probes), count))
+    for start in range(0, len(probes), PROBES_AT_ONCE):
+        part = probes[start : start + PROBES_AT_ONCE]
+        for place, line in enumerate((-2 * points[part]) @ points.T, start):
+            line += squares
+            line[probes[place]] = np.inf
+            # Partitioning values is ten times as fast as partitioning their places.
+            (found,) = np.nonzero(line <= np.partition(line, count - 1)[count - 1])
+            nearest[place] = found[np.argsort(line[found])[:count]]
+            distances[place] = line[nearest[place]] + squares[probes[place]]
     return nearest, distances
 
 
