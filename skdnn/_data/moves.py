@@ -63,9 +63,14 @@ def _moves(move: str, size: float, sides: list[int]) -> Iterator[list[np.ndarray
 
 
 def _resampled(samples: np.ndarray, places: list[np.ndarray]) -> np.ndarray:
-    """The nearest value, since blending would lessen the noise too."""
+    """Linearly, as the engine does."""
     for axis, place in enumerate(places, 1):
-        samples = samples.take(np.rint(place).astype(int), axis, mode="clip")
+        below, above = np.floor(place).astype(int), place % 1
+        moved = samples.take(below, axis, mode="clip")
+        if above.any():
+            shares = above.astype(np.float32).reshape(-1, *[1] * (samples.ndim - axis - 1))
+            moved += shares * (samples.take(below + 1, axis, mode="clip") - moved)
+        samples = moved
     return samples
 
 

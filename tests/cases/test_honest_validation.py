@@ -200,6 +200,13 @@ def test_shifts_do_not_merge_two_peaks():
     assert model.score(*spectra(200, 1)) > 0.98
 
 
+def test_zooms_do_not_merge_two_widths():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    bumps = np.exp(-((np.linspace(-6, 6, 50) / (1 + 0.15 * y[:, None])) ** 2))
+    model = CNNClassifier(max_iter=1).fit(bumps + 0.02 * rng.normal(size=bumps.shape), y)
+    assert model.resolved_params_["random_shift"] and not model.resolved_params_["random_zoom"]
+
+
 def with_wild_value(X, value):
     X = X.copy()
     X.flat[3 * X[0].size] = value
