@@ -77,8 +77,18 @@ def find_originals(X: Any, rows: np.ndarray) -> np.ndarray:
         factors = rng.integers(2**63, size=X[:1].size, dtype=np.uint64) * 2 + 1
         parts = (_bits(X[chunk]).reshape(len(chunk), -1) for chunk in chunks_of(rows, X))
         digests = np.concatenate([part @ factors for part in parts])
-    _, firsts, groups = np.unique(digests, return_index=True, return_inverse=True)
-    return firsts[groups]
+    return first_places(digests)
+
+
+def first_places(labels: np.ndarray) -> np.ndarray:
+    """For each label, where it first appears."""
+    _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
+    return firsts[numbers]
+
+
+def number_in_order(labels: np.ndarray) -> np.ndarray:
+    """From zero, by first appearance, so that the labels' own values make no difference."""
+    return np.unique(first_places(labels), return_inverse=True)[1]
 
 
 def _bits(values: np.ndarray) -> np.ndarray:
@@ -97,9 +107,8 @@ def _join(groups: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarr
     sizes = np.bincount(joined)
     if len(sizes) < FEWEST_GROUPS:
         return groups
-    labels = np.where(sizes[joined] > LARGEST_SHARE * n_rows, n_rows + groups, joined)
-    _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
-    return np.unique(firsts[numbers], return_inverse=True)[1]
+    is_too_large = sizes[joined] > LARGEST_SHARE * n_rows
+    return number_in_order(np.where(is_too_large, n_rows + groups, joined))
 
 
 def _are_copies(X: Any, rows: np.ndarray, originals: np.ndarray) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 
 from skdnn._data.arrays import open_row_values
-from skdnn._data.relatives import find_groups, find_originals
+from skdnn._data.relatives import find_groups, find_originals, first_places, number_in_order
 from skdnn._data.rows import Folds, Split
 from skdnn._inputs.reader import Lesson
 from skdnn._training.job import Job
@@ -51,7 +52,7 @@ class FoldPlan:
     is_given: bool
     splits: list[Split] | None = None  # those of `cv`, which stand in for the arcs
 
-    @property
+    @cached_property
     def n_independent(self) -> float:
         """The independent rows that these are worth: fewer if a class is made of few groups."""
         shares = np.bincount(self.strata) / len(self.rows)
@@ -115,14 +116,12 @@ def _place_groups(groups: np.ndarray, strata: np.ndarray, seed: int) -> np.ndarr
 
 
 def _number_groups(groups: Any, n_rows: int, rows: np.ndarray) -> np.ndarray:
-    """By first appearance, so that their names make no difference."""
     groups = open_row_values(groups, "groups")
     if groups.shape not in ((n_rows,), (n_rows, 1)):
         raise ValueError(f"groups must have shape {(n_rows,)}, like y; got {groups.shape}.")
     if (groups != groups).any():
         raise ValueError("groups contains NaN. Give each such row a group, or drop it.")
-    _, firsts, numbers = np.unique(groups.ravel()[rows], return_index=True, return_inverse=True)
-    return np.unique(firsts[numbers], return_inverse=True)[1]
+    return number_in_order(groups.ravel()[rows])
 
 
 def _count_groups(groups: np.ndarray, strata: np.ndarray) -> np.ndarray:
@@ -135,10 +134,9 @@ def _free_lone_groups(
     groups: np.ndarray, strata: np.ndarray, X: Any, rows: np.ndarray
 ) -> np.ndarray:
     """A class that is all one cluster, or two, is not a set of related rows: that is its shape."""
-    firsts = np.unique(groups, return_index=True)[1]
-    is_pure = np.bincount(groups, strata != strata[firsts][groups]) == 0
+    labels = first_places(groups)
+    is_pure = np.bincount(groups, strata != strata[labels]) == 0
     is_free = is_pure[groups] & (_count_groups(groups, strata)[strata] < 3)
-    labels = firsts[groups]
     if len(free := np.flatnonzero(is_free & (np.bincount(groups)[groups] > 1))):
         labels[free] = free[find_originals(X, rows[free])]  # exact copies still keep together
     return np.unique(labels, return_inverse=True)[1]

@@ -31,7 +31,7 @@ class Intake:
     """
 
     def __init__(self, job: Job, earlier: Fitted | None, seed: int) -> None:
-        self.job, self.goal, self.seed = job, configure(Goal, job.params), seed
+        self.job, self.goal = job, configure(Goal, job.params)
         X, y, weights = job.training
         if y is None:
             raise ValueError(
