@@ -1,6 +1,7 @@
 """Neural networks as scikit-learn estimators."""
 
 from skdnn import images, inspection, layers
+from skdnn._compact import compact
 from skdnn._config import show_config
 from skdnn._estimators.cnn import CNNClassifier, CNNRegressor
 from skdnn._estimators.dnn import DNNClassifier, DNNRegressor
@@ -14,6 +15,7 @@ __all__ = [
     "DNNClassifier",
     "DNNRegressor",
     "__version__",
+    "compact",
     "images",
     "inspection",
     "layers",

@@ -52,10 +52,9 @@ def pack(attributes: Mapping[str, Any], fitted: Fitted | None) -> dict[str, Any]
         "targets": fitted.targets.attributes,
         "scaling": asdict(model.scaling),
         "graph": plain.graph_to_plain(model.graph),
-        "arrays": _unpadded(model, model.buffer),
+        "arrays": {role: [x.copy() for x in views] for role, views in model.views().items()},
         "solver": {name: value for name, value in vars(solver).items() if name != "moments"},
-        # The square of a finite gradient can overflow.
-        "moments": [_unpadded(model, np.nan_to_num(row)) for row in solver.moments],
+        "moments": [_pack_moments(model, row) for row in solver.moments],
         "history": fitted.history.attributes,
         "profile": fitted.profile,
         "bounds": fitted.bounds and asdict(fitted.bounds),
@@ -99,8 +98,23 @@ def _with_plain_layers(params: Mapping[str, Any]) -> dict[str, Any]:
     return {**params, "layers": plain.layers_to_plain(params["layers"])}
 
 
-def _unpadded(model: Model, buffer: np.ndarray) -> Arrays:
-    return {role: [view.copy() for view in views] for role, views in model.views(buffer).items()}
+def _pack_moments(model: Model, row: np.ndarray) -> dict[str, list[np.ndarray | None]]:
+    """None stands for zeros, as of a frozen layer. The square of a finite gradient can overflow."""
+    return {
+        role: [np.nan_to_num(view) if view.any() else None for view in views]
+        for role, views in model.views(row).items()
+    }
+
+
+def _restore_moments(model: Model, saved: Any) -> np.ndarray:
+    """Zeros that are never written take no memory."""
+    moments = zeros(2, len(model.buffer))
+    for row, arrays in zip(moments, saved, strict=True):
+        for role, views in model.views(row).items():
+            for view, values in zip(views, arrays[role], strict=True):
+                if values is not None:
+                    copy_checked(view, values, f"A moment of {role}_")
+    return moments
 
 
 def _out_of_files(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -133,9 +147,7 @@ def _restore(saved: Mapping[str, Any], kind: Any) -> Fitted:
     model = Model(graph, scaling, params["n_networks"])
     model.fill(saved["arrays"])
     _check_values(model)
-    moments = zeros(2, len(model.buffer))
-    for row, arrays in zip(moments, saved["moments"], strict=True):
-        model.fill(arrays, row)
+    moments = _restore_moments(model, saved["moments"])
     solver = SolverState(**check_fields(SolverState, saved["solver"]), moments=moments)
     goal, shown = configure(Goal, params), _out_of_files(saved["targets"])
     targets = kind._task.from_attributes(shown, goal, model.n_outputs)

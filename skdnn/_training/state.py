@@ -51,6 +51,10 @@ class SolverState:
         moments[:] = self.moments
         return replace(self, moments=moments)
 
+    def restart(self) -> None:
+        """The losses stay, so that a stream still follows a finished fit with small steps."""
+        self.moments, self.steps, self.rate_factor = zeros(*self.moments.shape), 0, 1.0
+
 
 @dataclass(frozen=True)
 class Fitted:

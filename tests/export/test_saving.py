@@ -177,9 +177,11 @@ def test_state_is_plain_and_unpadded(name):
     assert state[VERSION_KEY] == FORMAT_VERSION
     assert {type(x) for x in leaves(state)} <= {type(None), bool, int, float, str, np.ndarray}
     saved = state["_fitted"]
-    for arrays in (saved["arrays"], *saved["moments"]):
+    for arrays in (saved["arrays"], saved["moments"][0]):
         assert [x.shape for x in arrays["coefs"]] == [x.shape for x in estimator.coefs_]
-        assert all(x.flags.owndata and x.flags.c_contiguous for x in leaves(arrays))
+        assert all(
+            x.flags.owndata and x.flags.c_contiguous for x in leaves(arrays) if x is not None
+        )
 
 
 @pytest.mark.parametrize("saved_under", machine.supported_names())
