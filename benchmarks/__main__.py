@@ -6,6 +6,7 @@ import sys
 from benchmarks.harness.command import parse, positive_int, run_suites
 from benchmarks.suites import (
     avx2,
+    contributions,
     cores,
     features,
     options,
@@ -27,6 +28,7 @@ SUITES = {
     "options": options.run,
     "avx2": avx2.run,
     "prediction": prediction.run,
+    "contributions": contributions.run,
     "search": search.run,
     "sparse": sparse.run,
     "scaling": scaling.run,

@@ -1,6 +1,8 @@
 """Look inside a fitted network. The displays need matplotlib; the tables do not."""
 
 from skdnn.inspection._class_activation import ClassActivationDisplay
+from skdnn.inspection._contribution_display import ContributionDisplay
+from skdnn.inspection._contributions import contributions
 from skdnn.inspection._feature_maps import FeatureMapDisplay
 from skdnn.inspection._findings import Finding
 from skdnn.inspection._report import LayerReport, layer_report
@@ -11,6 +13,7 @@ from skdnn.inspection._training_curve import TrainingCurveDisplay
 
 __all__ = [
     "ClassActivationDisplay",
+    "ContributionDisplay",
     "FeatureMapDisplay",
     "Finding",
     "LayerReport",
@@ -19,6 +22,7 @@ __all__ = [
     "LayerSummary",
     "Summary",
     "TrainingCurveDisplay",
+    "contributions",
     "layer_report",
     "summary",
 ]
