@@ -6,7 +6,7 @@ from skdnn._config import show_config
 from skdnn._estimators.cnn import CNNClassifier, CNNRegressor
 from skdnn._estimators.dnn import DNNClassifier, DNNRegressor
 from skdnn._estimators.docstrings import compose_docstring
-from skdnn._export import to_onnx
+from skdnn._export import onnx_inputs, to_onnx
 from skdnn._version import __version__
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "images",
     "inspection",
     "layers",
+    "onnx_inputs",
     "show_config",
     "to_onnx",
 ]

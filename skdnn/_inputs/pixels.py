@@ -14,6 +14,7 @@ from skdnn._rules import Rule, real, sequence
 LEARNING_VALUES, CHECKING_VALUES = 2**21, 2**16
 BYTE = 255
 LARGEST_FRACTION = 3  # standardised pixels reach about this far from zero
+BRIGHTEST_FRACTION = 1.5  # of pixels from 0 to 1, which resampling may overshoot
 FAR = 8  # a factor that no difference of light within a unit explains
 
 
@@ -84,7 +85,7 @@ def check_pretrained_pixels(X: Any, rows: np.ndarray, unit: float, name: str = "
     """For a network that divides integers by `unit`, and takes floats as they are."""
     if unit == 1 or X.dtype == np.uint8 or not (now := learn_pixels(X, rows, CHECKING_VALUES)):
         return
-    if now.peak > (unit if X.dtype.kind in "iu" else 1.5):
+    if now.peak > (unit if X.dtype.kind in "iu" else BRIGHTEST_FRACTION):
         raise ValueError(
             f"The pretrained network takes integer pixels from 0 to 255, or floats from 0 to 1, "
             f"but {name} holds {X.dtype} of up to {now.peak:g}. Rescale it."

@@ -101,7 +101,7 @@ def _with_plain_layers(params: Mapping[str, Any]) -> dict[str, Any]:
 def _pack_moments(model: Model, row: np.ndarray) -> dict[str, list[np.ndarray | None]]:
     """None stands for zeros, as of a frozen layer. The square of a finite gradient can overflow."""
     return {
-        role: [np.nan_to_num(view) if view.any() else None for view in views]
+        role: [np.nan_to_num(view.copy(), copy=False) if view.any() else None for view in views]
         for role, views in model.views(row).items()
     }
 

@@ -42,14 +42,19 @@ def _pad_for(model: Model, X: Padded, rows: np.ndarray) -> Part:
     return Part(model, pad(X[rows].signals, model.graph.input.sides[0]), rows)
 
 
-def holding(model: Model, length: int) -> Model:
-    """The model for this length or, if its windows or its strided branches need that, for more."""
+def period_of(model: Model) -> int:
+    """Strided branches meet at lengths that differ from the model's own by multiples of this."""
     periods = {INPUT: 1}  # by which the input grows for each position that a node gains
     for node in model.graph.nodes:
         stride = node.strides[1] if isinstance(node, Sliding) else 1
         periods[node.name] = stride * lcm(*(periods[x] for x in node.inputs))
+    return max(periods.values())
+
+
+def holding(model: Model, length: int) -> Model:
+    """The model for this length or, if its windows or its strided branches need that, for more."""
     own = model.graph.input.sides[0]
-    in_step = length + (own - length) % max(periods.values())
+    in_step = length + (own - length) % period_of(model)
     for width in (length, in_step):
         with suppress(ShapeError):
             return model.for_padded_signals(width)

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skdnn import DNNClassifier, DNNRegressor, to_onnx
+from skdnn._io.onnx import feeds
 from skdnn._io.onnx.encodings import add_encoder
 from skdnn._io.onnx.tables import add_column_inputs
 from skdnn._io.onnx.writer import Writer
@@ -21,10 +22,12 @@ def assert_encodes(training, new=None, listed="from_dtype"):
     new = training if new is None else pd.DataFrame({"a": new})
     encoder = learn(training, listed, np.arange(len(training)) % 3)
     expected, writer = encoder.encode(new), Writer()
-    x = add_encoder(writer, add_column_inputs(writer, ["a"], ()), encoder)
+    feeds.give_to_encoder(fields := add_column_inputs(writer, ["a"], ()), encoder)
+    x = add_encoder(writer, fields, encoder)
     writer.add_output("matrix", x, expected.shape[1:], np.float64)
     session = open_session(writer.to_model("encoder"))
-    assert_allclose(session.run(None, feed(session, new))[0], expected, rtol=1e-14, atol=1e-9)
+    for inputs in (feed(session, new), feeds.feed([fields[0].tensor], new)):
+        assert_allclose(session.run(None, inputs)[0], expected, rtol=1e-14, atol=1e-9)
     return expected
 
 

@@ -10,7 +10,6 @@ from sklearn.cluster import KMeans
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
@@ -18,7 +17,6 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.preprocessing import (
-    FunctionTransformer,
     MinMaxScaler,
     OneHotEncoder,
     OrdinalEncoder,
@@ -129,12 +127,6 @@ def test_a_frame_gives_an_input_for_each_column_and_an_array_gives_one():
     assert list(input_types(to_onnx(pipeline, X[:1].to_numpy()))) == ["X"]
 
 
-def test_documents():
-    X = np.array([f"{word} tree number{row % 4}" for row, word in enumerate(WORDS)], dtype=object)
-    pipeline = make_pipeline(TfidfVectorizer(lowercase=False), small(DNNClassifier))
-    assert_agrees(pipeline.fit(X, LABELS), X)
-
-
 @pytest.mark.parametrize(
     "last", [LogisticRegression(), Ridge(), small(DNNRegressor)], ids=lambda x: type(x).__name__
 )
@@ -173,23 +165,7 @@ def test_mistakes_in_the_call(monkeypatch):
     for wrong in (samples(3)[0], samples(4), X[:0]):
         with pytest.raises(ValueError, match="must hold a row"):
             to_onnx(pipeline, wrong)
+    pipeline = make_pipeline(PCA(), small(DNNClassifier)).fit(X, LABELS)
     monkeypatch.setitem(sys.modules, "skl2onnx", None)
     with pytest.raises(ImportError, match="pip install skl2onnx"):
-        to_onnx(pipeline, X[:1])
-
-
-@pytest.mark.parametrize(
-    ("step", "columns", "message"),
-    [
-        (FunctionTransformer(np.abs), ["count"], "cannot convert FunctionTransformer"),
-        (OneHotEncoder(), ["code"], "20240101 has too many digits"),
-        (StandardScaler(), ["sold"], "reads the dates or times in 'sold'"),
-        (SimpleImputer(strategy="most_frequent"), ["count", "colour"], "both text and numbers"),
-    ],
-    ids=["function", "long code", "date", "mixed"],
-)
-def test_step_that_would_be_wrong_is_refused(step, columns, message):
-    X = mixed_frame(200).dropna()[: len(LABELS)][columns]
-    pipeline = make_pipeline(step, small(DNNClassifier)).fit(X, LABELS)
-    with pytest.raises(ValueError, match=message):
         to_onnx(pipeline, X[:1])

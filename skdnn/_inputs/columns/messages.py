@@ -9,6 +9,10 @@ LONGEST_QUOTE = 40
 UNWRITABLE = re.compile("[\0\ud800-\udfff]")  # ONNX runtimes take C strings of UTF-8
 
 
+def writable(text: str) -> str:
+    return UNWRITABLE.sub("\ufffd", text)
+
+
 def shorten(text: str) -> str:
     return text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 3] + "..."
 

@@ -1,30 +1,23 @@
 """Categories and numbers where an ONNX input has the other's type."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from skdnn._inputs.columns.column import Column
 from skdnn._inputs.columns.kinds.category import GAPS, Category
+from skdnn._inputs.columns.messages import writable
 from skdnn._inputs.columns.spelling import GAP_MARKS, MISSING, parse
 from skdnn._io.onnx.tables import Field, join
 from skdnn._io.onnx.writer import Writer
 
 
-def parse_digits(writer: Writer, x: str) -> str:
-    """The number of a code that is read both ways. A runtime refuses text that is none."""
+def parse_digits(writer: Writer, x: str, levels: Sequence[str]) -> str:
+    """The number of a code that is read both ways. A runtime refuses new text that is none."""
     marks = {spelt for mark in GAP_MARKS for spelt in (mark, mark.upper(), mark.title())}
-    gaps = sorted({*GAPS, *marks})
-    is_gap = writer.look_up(x, 0, keys_strings=gaps, values_int64s=[1] * len(gaps))
-    x = writer.add("Where", writer.cast(is_gap, bool), writer.constant("NaN", object), x)
-    return writer.cast(x, np.float64)
-
-
-def check_codes(codes: np.ndarray) -> None:
-    """Rounded to float32, a long code would be taken for another."""
-    if (is_lost := (codes % 1 == 0) & (codes.astype(np.float32) != codes)).any():
-        raise ValueError(
-            f"The category {codes[is_lost][0]:.0f} has too many digits for float32, in which a "
-            f"pipeline's steps exchange numbers. Convert its column to text before fitting."
-        )
+    words = {writable(level) for level in levels if parse(level)[0] != "number"}
+    is_gap = writer.is_among(x, {*GAPS, *marks, *words})
+    return writer.cast(writer.add("Where", is_gap, writer.constant("NaN", object), x), np.float64)
 
 
 def find_codes(writer: Writer, field: Field, category: Category) -> str:
@@ -32,7 +25,11 @@ def find_codes(writer: Writer, field: Field, category: Category) -> str:
     rare = len(category.levels)
     values = (parse(level)[1] for level in category.levels)
     codes = np.array([value for value in values if isinstance(value, int | float)], np.float64)
-    check_codes(codes)
+    if (is_lost := (codes % 1 == 0) & (codes.astype(np.float32) != codes)).any():
+        raise ValueError(
+            f"The category {codes[is_lost][0]:.0f} has too many digits for float32, in which "
+            f"ONNX looks numbers up. Convert its column to text before fitting."
+        )
     keys = np.unique(np.append(codes, 0).astype(np.float32))  # a table may not be empty
     found = category.find(Column(keys.tolist()))
     x = join(writer, [field], np.float32)

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.compose import ColumnTransformer
 
 from skdnn._inputs.columns.column import Column, NumpyColumn, PandasColumn
 from skdnn._inputs.columns.measuring import kinds_in
-from skdnn._inputs.columns.tables import as_frame_or_array, is_frame, open_table
+from skdnn._inputs.columns.messages import naming
+from skdnn._inputs.columns.tables import as_frame_or_array, is_frame, labels_of, open_table
 from skdnn._inputs.tables import encoder_of
-from skdnn._io.onnx.tables import Field, add_column_inputs, fields_of
-from skdnn._io.onnx.writer import Tensor, Writer
+from skdnn._io.onnx.tables import Field, Input, add_column_inputs, fields_of
+from skdnn._io.onnx.writer import Writer
 from skdnn._training.state import Fitted
 
 
@@ -21,29 +23,41 @@ def add_inputs_of(
 ) -> list[Field]:
     """Those of a network, which knows what it was fitted on."""
     if encoder_of(fitted.reader) is None:
-        return _add_whole(writer, Tensor("X", fitted.reader.given_shape))
+        return _add_whole(writer, Input("X", fitted.reader.given_shape))
     return add_column_inputs(writer, range(fitted.n_features) if names is None else names, outputs)
 
 
 def add_inputs_like(writer: Writer, X: Any, first: Any, outputs: Collection[str]) -> list[Field]:
     """Those of a pipeline that takes rows like X, and starts with the step `first`."""
-    X = X if issparse(X) else as_frame_or_array(X)
     _check_columns(X, first)
     if not is_frame(X) and X.dtype.kind in "biuf":
-        return _add_whole(writer, Tensor("X", X.shape[1:]))
+        return _add_whole(writer, Input("X", X.shape[1:]))
     if len(X.shape) == 1:  # documents
-        return _add_whole(writer, Tensor("X", (), _dtype_of(NumpyColumn(X))))
+        return _add_whole(writer, Input("X", (), object))
     table = open_table(X)
-    dtypes = list(map(_dtype_of, table.columns))
+    dtypes = []
+    for label, column in zip(table.labels, table.columns, strict=True):
+        with naming(label, "X"):
+            dtypes.append(_dtype_of(column))
     if not is_frame(X) and set(dtypes) == {np.float32}:
-        return _add_whole(writer, Tensor("X", X.shape[1:]))
+        return _add_whole(writer, Input("X", X.shape[1:]))
     fields = add_column_inputs(writer, table.labels, outputs)
-    for field, dtype in zip(fields, dtypes, strict=True):
-        field.tensor.dtype = dtype
+    for (tensor, _), dtype in zip(fields, dtypes, strict=True):
+        assert isinstance(tensor, Input)
+        tensor.dtype, tensor.holds_times = dtype, dtype is np.float64
     return fields
 
 
-def _add_whole(writer: Writer, tensor: Tensor) -> list[Field]:
+def open_rows(X: Any, first: Any) -> Any:
+    """X as the step `first` takes it. A column transformer finds its columns by their names."""
+    X = X if issparse(X) else as_frame_or_array(X)
+    names = list(getattr(first, "feature_names_in_", ()))
+    if isinstance(first, ColumnTransformer) and names and {*names} <= {*(labels_of(X) or ())}:
+        return X.select(names) if hasattr(type(X), "select") else X[names]
+    return X
+
+
+def _add_whole(writer: Writer, tensor: Input) -> list[Field]:
     writer.inputs[tensor.name] = tensor
     return fields_of(tensor)
 

@@ -6,13 +6,15 @@ import numpy as np
 
 from skdnn._inputs.bounds import Bounds
 from skdnn._inputs.maps import MapReader
+from skdnn._inputs.pixels import BRIGHTEST_FRACTION
 from skdnn._inputs.scaling import SOFT_CLIP_BOUND, Scaling
 from skdnn._inputs.tables import encoder_of
 from skdnn._io.onnx.encodings import add_encoder
+from skdnn._io.onnx.feeds import give_to_network, takes_any_length
 from skdnn._io.onnx.nodes import add_networks
+from skdnn._io.onnx.precision import output_dtype
 from skdnn._io.onnx.tables import Field, fields_of, join
 from skdnn._io.onnx.writer import Tensor, Writer
-from skdnn._plan.model import Model
 from skdnn._targets.classes import Classes
 from skdnn._targets.trend import Trend
 from skdnn._targets.values import Values
@@ -23,7 +25,7 @@ SOFT_CLIP_LIMIT = 1e9  # keeps the square finite, and is far past where the curv
 
 def add_prediction(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> None:
     samples, scaled = _read(writer, fields, fitted)
-    x = add_networks(writer, scaled, fitted.widest_model)
+    x = add_networks(writer, scaled, fitted.model, any_length=takes_any_length(fitted))
     match fitted.targets:
         case Classes() as classes:
             _add_classes(writer, x, classes)
@@ -34,35 +36,46 @@ def add_prediction(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> N
 def add_transform(
     writer: Writer, fields: Sequence[Field], fitted: Fitted, target: str
 ) -> list[Field]:
-    _, scaled = _read(writer, fields, fitted)
-    x = add_networks(writer, scaled, fitted.widest_model, target)
-    return fields_of(Tensor(x, (fitted.widest_model.count_outputs(target),)))
+    model, any_length = fitted.model, takes_any_length(fitted)
+    if any_length and model.graph.shapes[target].sides:
+        raise ValueError(
+            f"transform_layer={target!r} gives maps as long as each signal, which no later step "
+            f"can take in ONNX. Choose a layer after the global pooling."
+        )
+    x = add_networks(writer, _read(writer, fields, fitted)[1], model, target, any_length)
+    return fields_of(Tensor(x, (model.count_outputs(target),)))
 
 
 def _read(writer: Writer, fields: Sequence[Field], fitted: Fitted) -> tuple[str, str]:
     """Flat samples in float64, and what the first layer takes."""
     fitted.model.check_finite()
-    reader = fitted.reader
+    give_to_network(fields, fitted)
+    reader, scaling = fitted.reader, fitted.model.scaling
     if isinstance(reader, MapReader):
-        if reader.any_length and fitted.widest_model.graph.input.sides[0] != reader.given_length:
-            raise ValueError(
-                f"The network's strided branches do not meet at the length {reader.given_length}, "
-                f"that of the longest signal, so it has no ONNX form."
-            )
-        x = join(writer, fields, np.float64)
+        x = _as_fractions(writer, join(writer, fields, np.float64), scaling.integer_unit)
         shape = reader.sample_shape[-1], 1, 1
-        maps = _clip(writer, _arrange(writer, x, reader, fitted.widest_model), fitted.bounds, shape)
-        return x, _scale(writer, maps, fitted.model.scaling, shape)
+        maps = _clip(writer, _arrange(writer, x, reader), fitted.bounds, shape)
+        return x, _scale(writer, maps, scaling, shape)
     if encoder := encoder_of(reader):
         x = add_encoder(writer, fields, encoder)
     else:
         x = join(writer, [fields[column] for column in reader.owners], np.float64)
-    x = _clip(writer, x, fitted.bounds, reader.sample_shape)
     if (extremes := getattr(reader, "extremes", None)) is not None:
         for infinity, values in zip((-np.inf, np.inf), extremes, strict=True):
             is_infinite = writer.add("Equal", x, writer.double(infinity))
             x = writer.add("Where", is_infinite, writer.double(values), x)
-    return x, _impute_and_scale(writer, x, fitted.model.scaling)
+    x = _clip(writer, x, fitted.bounds, reader.sample_shape)
+    return x, _impute_and_scale(writer, x, scaling)
+
+
+def _as_fractions(writer: Writer, x: str, unit: float) -> str:
+    """`predict` knows integer pixels by their dtype. Here, only an image's values can show them."""
+    if unit == 1:
+        return x
+    peaks = writer.add("ReduceMax", x, axes=[1])
+    are_integers = writer.add("Greater", peaks, writer.double(BRIGHTEST_FRACTION))
+    units = writer.add("Where", are_integers, writer.double(unit), writer.double(1))
+    return writer.add("Div", x, units)
 
 
 def _clip(writer: Writer, x: str, bounds: Bounds | None, shape: tuple[int, ...]) -> str:
@@ -76,11 +89,12 @@ def _clip(writer: Writer, x: str, bounds: Bounds | None, shape: tuple[int, ...])
     return x
 
 
-def _arrange(writer: Writer, x: str, layout: MapReader, model: Model) -> str:
+def _arrange(writer: Writer, x: str, layout: MapReader) -> str:
     """Give maps of shape (rows, channels, height, width)."""
     *sides, channels = layout.sample_shape
     stored = 1 if layout.repeats_grey else channels
     height, width = (1, layout.given_length) if layout.reads_signals else sides
+    width = -1 if layout.any_length else width
     if layout.channels_first:
         x = writer.reshape_rows(x, stored, height, width)
     else:
@@ -88,7 +102,7 @@ def _arrange(writer: Writer, x: str, layout: MapReader, model: Model) -> str:
         x = writer.add("Transpose", x, perm=(0, 3, 1, 2))
     if layout.repeats_grey:
         x = writer.add("Concat", *[x] * channels, axis=1)
-    if (length := model.graph.input.plane[1]) < width:  # in training, the rest was always NaN
+    if (length := sides[-1]) < width:  # in training, the rest was always NaN
         x = writer.add("Gather", x, writer.constant(np.arange(length), np.int64), axis=3)
     return x
 
@@ -153,10 +167,10 @@ def _add_values(writer: Writer, x: str, samples: str, targets: Values) -> None:
     x = writer.add("Add", x, writer.double(targets.center))
     if targets.trend:
         x = writer.add("Add", x, _trend(writer, samples, targets.trend))
-    x = writer.cast(x, np.float32)
+    x = writer.cast(x, dtype := output_dtype(targets.center, targets.spread))
     if targets.goal.levels:
         x = writer.sort_rows(x, targets.n_outputs)
-    writer.add_output("variable", x, (targets.n_outputs,))
+    writer.add_output("variable", x, (targets.n_outputs,), dtype)
 
 
 def _trend(writer: Writer, samples: str, trend: Trend) -> str:

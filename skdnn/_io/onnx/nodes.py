@@ -7,6 +7,7 @@ import numpy as np
 
 from skdnn._graph import nodes
 from skdnn._graph.graph import INPUT, OUTPUT
+from skdnn._io.onnx.signals import Signals
 from skdnn._io.onnx.writer import Writer
 from skdnn._plan.model import Model
 
@@ -21,17 +22,26 @@ OPERATORS = {
 }
 
 
-def add_networks(writer: Writer, x: str, model: Model, target: str = OUTPUT) -> str:
+def add_networks(
+    writer: Writer, x: str, model: Model, target: str = OUTPUT, any_length: bool = False
+) -> str:
     """The networks' outputs are averaged, and what any other node gives is flattened and joined."""
-    samples, outputs = [x], []
+    signals, outputs = Signals(writer, x, model) if any_length else None, []
+    samples = [signals.padded if signals else x]
     if model.graph.averages_flips and target == OUTPUT:
         columns = np.arange(model.graph.input.plane[1])[::-1]
-        samples.append(writer.add("Gather", x, writer.constant(columns, np.int64), axis=3))
+        samples.append(
+            signals.flipped()
+            if signals
+            else writer.add("Gather", x, writer.integer(columns), axis=3)
+        )
     for x, network in product(samples, model.networks()):
         tensors, arrays = {INPUT: x}, network.arrays_by_node()
         for node in model.graph.up_to(target):
             inputs = [tensors[name] for name in node.inputs]
-            tensors[node.name] = _add_node(writer, node, inputs, arrays[node.name])
+            inputs[0] = signals.before(node, inputs[0]) if signals else inputs[0]
+            y = _add_node(writer, node, inputs, arrays[node.name])
+            tensors[node.name] = signals.after(node, y) if signals else y
         is_map = bool(model.graph.shapes[target].sides)
         outputs.append(_flatten(writer, tensors[target]) if is_map else tensors[target])
     if target != OUTPUT:
@@ -52,13 +62,15 @@ def _add_node(writer: Writer, node: nodes.Node, inputs: list[str], arrays: list[
         case nodes.Activation():
             return _activation(writer, x, node)
         case nodes.Maxout(pieces=pieces, output=output):
-            x = writer.reshape_rows(x, output.channels, pieces, *(output.plane if is_map else ()))
-            return writer.add("ReduceMax", x, axes=[2], keepdims=0)
-        case nodes.Differences(input=shape):
-            before = np.maximum(np.arange(shape.sides[0]) - 1, 0)
-            return writer.add(
-                "Sub", x, writer.add("Gather", x, writer.constant(before, np.int64), axis=3)
+            x = writer.reshape_rows(
+                x, output.channels, pieces, *((output.plane[0], -1) if is_map else ())
             )
+            return writer.add("ReduceMax", x, axes=[2], keepdims=0)
+        case nodes.Differences():
+            shift = writer.integer([0, 0, 0, 1, 0, 0, 0, 0])
+            longer = writer.add("Pad", x, shift, mode="edge")
+            before = writer.add("Slice", longer, *map(writer.integer, ([0], [-1], [3])))
+            return writer.add("Sub", x, before)
         case nodes.Pooling():
             return _pooling(writer, x, node)
         case nodes.GlobalPooling(reduction=reduction):

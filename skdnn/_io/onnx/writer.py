@@ -26,7 +26,8 @@ class Tensor:
     row_shape: tuple[int, ...]
     dtype: DTypeLike = np.float32
     description: str = ""
-    is_open: bool = False  # an input that nothing has read, so its first reader may pick its type
+    free_axis: int | None = None  # of a row, along which it may have any length
+    sources: tuple["Tensor", ...] = ()  # the inputs whose rounding it would show
 
 
 class Writer:
@@ -58,6 +59,9 @@ class Writer:
     def double(self, values: ArrayLike) -> str:
         return self.constant(values, np.float64)
 
+    def integer(self, values: ArrayLike) -> str:
+        return self.constant(values, np.int64)
+
     def cast(self, x: str, dtype: DTypeLike) -> str:
         return self.add("Cast", x, to=_element_type(dtype))
 
@@ -78,6 +82,10 @@ class Writer:
     def look_up(self, x: str, default: int, **table: Any) -> str:
         self.opsets[ML] = OPSETS[ML]
         return self.add("LabelEncoder", x, domain=ML, default_int64=default, **table)
+
+    def is_among(self, x: str, texts: Iterable[str]) -> str:
+        keys = sorted(set(texts))
+        return self.cast(self.look_up(x, 0, keys_strings=keys, values_int64s=[1] * len(keys)), bool)
 
     def add_model(self, model: onnx.ModelProto, inputs: Iterable[str]) -> list[str]:
         """Copy in a model that was written for `OPSETS`, and return its outputs."""
@@ -127,4 +135,6 @@ def _element_type(dtype: DTypeLike) -> int:
 
 def _describe(x: Tensor) -> onnx.ValueInfoProto:
     shape: list[str | int] = ["n_samples", *x.row_shape]
+    if x.free_axis is not None:
+        shape[1 + x.free_axis] = "length"
     return helper.make_tensor_value_info(x.name, _element_type(x.dtype), shape, x.description)

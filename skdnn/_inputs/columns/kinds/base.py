@@ -56,6 +56,12 @@ class Encoding(ABC):
     @abstractmethod
     def input(self) -> Input: ...
 
+    def feed(self, column: Column) -> np.ndarray:
+        """The column as `input` describes it."""
+        if self.input.dtype is object:  # whose values an exported model does not read
+            return np.full((len(column), 1), "", object)
+        return self.encode(column)
+
     def export(self, writer: Writer, x: str) -> list[str]:
         """What `encode` gives, as float64 tensors side by side. `x` is text or float64."""
         return [x]

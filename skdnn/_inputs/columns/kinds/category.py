@@ -17,7 +17,7 @@ from skdnn._inputs.columns.kinds.base import (
     score_features,
 )
 from skdnn._inputs.columns.levels import FEWEST_ROWS, essence, find_levels, spellings_in
-from skdnn._inputs.columns.messages import UNWRITABLE, shorten
+from skdnn._inputs.columns.messages import shorten, writable
 from skdnn._inputs.columns.packing import pack, unpack
 from skdnn._inputs.columns.spelling import GAP_MARKS, MISSING, parse
 
@@ -25,6 +25,7 @@ MOST_ONE_HOT = 32
 FEW_LEVELS = 8  # up to here, one-hot columns say all that statistics could
 MOST_RESPELT = 1000  # levels, whose other cases and paddings an exported model lists
 GAPS = (MISSING, "nan", "NaN", "None", "<NA>", "NaT")  # as `str` writes them
+UNSEEN = "-nan"
 TRUTHS: dict[float, tuple[str, ...]] = {0: ("False", "false"), 1: ("True", "true")}
 
 
@@ -114,6 +115,13 @@ class Category(Encoding):
     def input(self) -> Input:
         return Input(object, "a category, as text")
 
+    def feed(self, column: Column) -> np.ndarray:
+        """Each level as training spelt it, and for any other value a text that casts to NaN."""
+        unseen = UNSEEN
+        while self.find(Column([unseen]))[0] < len(self.levels):
+            unseen += "_"
+        return np.array([*map(writable, self.levels), unseen], object)[self.find(column), None]
+
     def export(self, writer: Writer, x: str) -> list[str]:
         """ONNX cannot parse text, so its table lists the usual spellings of each level."""
         unseen = len(self.levels)
@@ -124,7 +132,7 @@ class Category(Encoding):
         found = self.find(Column(texts)).tolist()
         table |= {text: level for text, level in zip(texts, found, strict=True) if level != unseen}
         table |= self.positions
-        table = {text: level for text, level in table.items() if not UNWRITABLE.search(text)}
+        table = {writable(text): level for text, level in table.items()}
         keys, values = list(table), list(table.values())
         levels = writer.look_up(x, unseen, keys_strings=keys, values_int64s=values)
         return self.export_levels(writer, levels)

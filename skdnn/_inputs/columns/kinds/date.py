@@ -101,6 +101,9 @@ class Date(Encoding):
         zone = f" of {self.zone}" if self.zone else ""
         return Input(np.float64, f"seconds since 1970 on the wall clock{zone}")
 
+    def feed(self, column: Column) -> np.ndarray:
+        return self.microseconds(column)[:, None] / SECOND
+
     def export(self, writer: Writer, x: str) -> list[str]:
         return [_export_part(writer, x, part) for part in self.parts]
 

@@ -47,6 +47,9 @@ class Time(Encoding):
     def input(self) -> Input:
         return Input(np.float64, self.description)
 
+    def feed(self, column: Column) -> np.ndarray:
+        return self.microseconds(column)[:, None] / SECOND
+
     def export(self, writer: Writer, x: str) -> list[str]:
         return [writer.add("Div", x, writer.double(self.unit / SECOND))]
 
