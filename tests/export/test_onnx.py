@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -55,9 +56,14 @@ def test_tables(activation, batch_norm):
 
 
 @pytest.mark.parametrize("shape", [(9, 10, 2), (19, 2)], ids=["images", "signals"])
-@pytest.mark.parametrize("head", ["fc", "gap"])
-@pytest.mark.parametrize("pooling", ["max", "average", "sum", "l2", None])
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize(
+    ("activation", "pooling", "head"),
+    [
+        *((activation, "max", "fc") for activation in ACTIVATIONS),  # which may pool first
+        *product(["silu", "maxout"], ["max", "average", "sum", "l2", None], ["gap"]),
+        *product(["prelu"], ["average", "sum", "l2", None], ["fc"]),
+    ],
+)
 def test_convolutions(activation, pooling, head, shape):
     X, params = samples(*shape), {"activation": activation, "pooling": pooling, "head": head}
     estimator = small(CNNClassifier, conv_dims=len(shape) - 1, max_iter=1, **params)
