@@ -114,6 +114,10 @@ def test_the_documented_formulas_give_the_prediction():
 def test_the_table_of_constraints_is_the_real_one():
     noise = {"dropout", "random_shift", "random_flip", "random_rotation", "random_zoom"}
     words = {"noise": noise, "L1": {"penalty"}, "RReLU": {"activation='rrelu'"}}
+    words |= {
+        "periodic": {"embedding='periodic'"},
+        "labels": {"several labels or over two classes"},
+    }
 
     def names(text):
         meant = (x for word, group in words.items() if word in text for x in group)

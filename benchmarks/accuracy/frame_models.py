@@ -21,7 +21,7 @@ BOOSTING_CATEGORIES = 255  # the most that HistGradientBoosting takes; the rares
 
 
 def build(system: str, task: str, X: Any, seed: int, params: dict[str, Any]) -> Any:
-    """An unfitted model for the columns of `X`. `params` go to skdnn only."""
+    """An unfitted model for the columns of `X`. Of skdnn's `params`, boosting takes constraints."""
     regression = task in REGRESSIONS
     if system == "skdnn":
         loss = {"loss": "quantile", "quantile": QUANTILES} if task == "intervals" else {}
@@ -47,8 +47,11 @@ def build(system: str, task: str, X: Any, seed: int, params: dict[str, Any]) -> 
             unknown_value=np.nan,
             max_categories=BOOSTING_CATEGORIES,
         )
+        signs, order = params.get("monotonic_cst"), sorted(X, key=lambda name: name not in text)
         model = getattr(ensemble, "HistGradientBoosting" + kind)(
-            categorical_features=np.arange(X.shape[1]) < len(text), random_state=seed
+            categorical_features=np.arange(X.shape[1]) < len(text),
+            monotonic_cst=signs and [signs.get(name, 0) for name in order],
+            random_state=seed,
         )
         steps = [_encoder(ordinal, text), Quantiles(model) if task == "intervals" else model]
     return make_pipeline(FunctionTransformer(tidy), *steps)

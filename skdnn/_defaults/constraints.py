@@ -13,6 +13,7 @@ import numpy as np
 from skdnn._defaults.facts import Facts, Params
 from skdnn._graph.graph import is_idle
 from skdnn._graph.nodes import Activation, BatchNorm, Dropout, Maxout
+from skdnn._inputs.directions import constrains_any
 from skdnn._rules import configure
 from skdnn._targets.base import Goal
 
@@ -45,6 +46,11 @@ def _functions(p: Params, data: Facts) -> set[str]:
         return set()
     functions = p["activation"]
     return set(functions if isinstance(functions, tuple) else [functions]) - {"identity"}
+
+
+def _can_fall(p: Params, data: Facts) -> bool:
+    falling = {"gelu", "silu", *["leaky_relu"] * (p["negative_slope"] < 0)}
+    return bool(falling & _functions(p, data))
 
 
 def _has_l1(p: Params, data: Facts) -> bool:
@@ -121,6 +127,12 @@ _IS_ON: dict[str, Callable[[Params, Facts], bool]] = {
     "dropout": _has_dropout,
     "activation='rrelu'": lambda p, data: "rrelu" in _functions(p, data),
     "penalty": _has_l1,
+    "activation": _can_fall,
+    "embedding='periodic'": lambda p, data: p["embedding"] == "periodic",
+    "pretrained": lambda p, data: data.is_pretrained,
+    "several labels or over two classes": lambda p, data: (
+        data.is_classification and data.n_outputs > 1
+    ),
 }
 
 CONSTRAINTS = (
@@ -179,6 +191,18 @@ CONSTRAINTS = (
         lambda p, data: configure(Goal, p).has_log_link,
         _off("linear_trend"),
         {"linear_trend": "could make predictions negative that must stay positive"},
+    ),
+    Constraint(
+        "monotonic_cst",
+        lambda p, data: constrains_any(p["monotonic_cst"]),
+        {},
+        {
+            "several labels or over two classes": "have no one probability to constrain",
+            "layers": "may join units that rise to units that fall. Use hidden_layer_sizes",
+            "pretrained": "has weights that were learnt without it",
+            "activation": "can fall as its input rises. Use one that cannot, such as 'relu'",
+            "embedding='periodic'": "is made of waves. Use 'piecewise'",
+        },
     ),
     Constraint(
         "hidden_layer_sizes",

@@ -1,5 +1,6 @@
 from libc.stdint cimport int64_t
 
+from skdnn._engine.box cimport Box
 from skdnn._engine.kernels.contracts cimport Kernels, Update
 from skdnn._engine.memory cimport Block, Parameter
 from skdnn._engine.network cimport Network
@@ -26,6 +27,7 @@ cdef class Optimiser:
     cdef Update rule
     cdef float weight_decay
     cdef float[::1] first_moments, second_moments, averages
+    cdef Box box  # or None
     cdef bint whitens
     cdef tuple whiteners  # for each parameter, or None
 
@@ -38,6 +40,6 @@ cdef class Optimiser:
         const float* gradients, Update rule, const Step* step,
     ) noexcept nogil
     cdef void whiten(self, const Block* block, int n_threads, const Step* step) noexcept nogil
-    cdef void average(
+    cdef void settle(
         self, Parameter parameter, Py_ssize_t start, Py_ssize_t size, float share
     ) noexcept nogil

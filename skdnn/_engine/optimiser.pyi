@@ -23,5 +23,6 @@ class Optimiser:
         l2: float,
         weight_decay: float,
         averages: np.ndarray | None = None,
+        bounds: np.ndarray | None = None,
     ) -> None: ...
     def take_penalty(self) -> float: ...

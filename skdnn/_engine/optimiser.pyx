@@ -61,14 +61,15 @@ cdef class Optimiser:
 
     def configure(
         self, SolverKind solver, moments, *, momentum, nesterov, beta_1, beta_2, epsilon, l1, l2,
-        weight_decay, averages=None,
+        weight_decay, averages=None, bounds=None,
     ):
-        """The two `moments`, and any `averages` of the weights, are laid out like those."""
-        for state in (*moments, averages):
+        """The two `moments`, any `averages` and any two `bounds` are laid out like the weights."""
+        for state in (*moments, averages, *(() if bounds is None else bounds)):
             if state is not None and state.shape != self.gradient.shape:
                 raise ValueError("The solver's state does not match the parameters.")
         self.first_moments, self.second_moments = moments
         self.updates, self.averages, self.weight_decay = True, averages, weight_decay
+        self.box = None if bounds is None else Box(*bounds)
         self.whitens = solver == SolverKind.MUON
         self.whiteners = tuple([
             Whitener(parameter, self.network.capacity) if self.whitens and parameter.whitened
@@ -153,6 +154,8 @@ cdef class Optimiser:
                     &rule, &parameter.values[start], gradients, &self.first_moments[place],
                     &self.summed[place], size,
                 )
+                if self.box is not None:
+                    self.box.block(&self.summed[place], &parameter.values[start], place, size)
             else:
                 if self.network.capacity.threads > 1:
                     claim(&parameter.values[start], size)
@@ -160,7 +163,7 @@ cdef class Optimiser:
                     &rule, &parameter.values[start], gradients, &self.first_moments[place],
                     &self.second_moments[place], size,
                 )
-                self.average(parameter, start, size, step.average_share)
+                self.settle(parameter, start, size, step.average_share)
             self.penalties[slot] += <double>step.batch_rows * penalty
             gradients += size
             row += granule
@@ -178,13 +181,16 @@ cdef class Optimiser:
                     &self.summed[(<Parameter>parameter).offset], step.rate,
                     1 - step.rate * self.weight_decay, block.scratch,
                 )
-                self.average(
+                self.settle(
                     <Parameter>parameter, 0, (<Parameter>parameter).size, step.average_share
                 )
 
-    cdef void average(
+    cdef void settle(
         self, Parameter parameter, Py_ssize_t start, Py_ssize_t size, float share
     ) noexcept nogil:
+        """Bring weights that have just moved within their bounds, and then average them."""
+        if self.box is not None:
+            self.box.project(&parameter.values[start], parameter.offset + start, size)
         if share > 0 and self.averages is not None:
             self.kernels.blend(
                 &self.averages[parameter.offset + start], 1 - share, &parameter.values[start],

@@ -90,8 +90,8 @@ class Published:
 
     def widened(self, attributes: dict[str, Any]) -> "Published":
         """A new one that holds every column. Arrays that the user has assigned stay."""
-        width = self.fitted.n_features
-        reader = SparseReader(self.fitted.reading, width, np.arange(width))
+        assert isinstance(self.fitted.reader, SparseReader)
+        reader = replace(self.fitted.reader, kept=np.arange(self.fitted.n_features))
         published = Published(self.kind, with_reader(self.fitted, reader))
         attributes.update(
             published._views() | {x: attributes[x] for x in self.hidden if x in attributes}

@@ -121,7 +121,8 @@ class DNNRegressor(NetworkRegressor, DenseNetwork):
         bool or "auto"
         Whether to fit a ridge regression to the unclipped columns first, and train the network on
         its residual. Predictions then follow a linear trend beyond the training rows. It needs
-        dense `X`, and a loss that does not predict logarithms.
+        dense `X`, and a loss that does not predict logarithms. It leaves out the columns that
+        `monotonic_cst` constrains.
         """,
         structural=True,
     )

@@ -27,6 +27,7 @@ FREE = frozenset(
         "average_flips",
         "n_networks",
         "linear_trend",
+        "monotonic_cst",
     )
 )
 # Those of them for which "auto" means the value in the model that lends the body.

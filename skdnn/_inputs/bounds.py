@@ -19,7 +19,7 @@ MARGIN = 2  # times the tame values' reach, so that a clipped value still stands
 
 @dataclass(frozen=True)
 class Bounds:
-    """Only the columns or channels that had wild values in training have any."""
+    """Only the columns or channels that had wild values or infinity in training have any."""
 
     columns: np.ndarray  # rising
     low: np.ndarray
@@ -30,6 +30,7 @@ class Bounds:
         if isinstance(X, Padded):
             return X.changed_by(self.clip)
         if issparse(X):
+            X = _storing_zeros(X, self.columns[(self.low > 0) | (self.high < 0)])
             places = np.searchsorted(self.columns, X.indices).clip(max=len(self.columns) - 1)
             is_bound = self.columns[places] == X.indices
             values = np.where(is_bound, X.data.clip(self.low[places], self.high[places]), X.data)
@@ -52,6 +53,28 @@ class Bounds:
         ):
             raise ValueError("its bounds do not match its input")
         return bounds
+
+
+def tightened(bounds: Bounds | None, columns: np.ndarray, limits: np.ndarray) -> Bounds:
+    """With these rising columns held within their (2, columns) `limits` too."""
+    if bounds is None:
+        return Bounds(columns, *limits)
+    joined, places = np.unique(np.r_[bounds.columns, columns], return_inverse=True)
+    low, high = np.full((2, len(joined)), [[-np.inf], [np.inf]])
+    np.maximum.at(low, places, np.r_[bounds.low, limits[0]])
+    np.minimum.at(high, places, np.r_[bounds.high, limits[1]])
+    return Bounds(joined, low, high)
+
+
+def _storing_zeros(X: Any, columns: np.ndarray) -> Any:
+    """With an entry in every row of these columns, so that their zeros are clipped too."""
+    if not len(columns):
+        return X
+    entries, (rows, places) = X.tocoo(), np.indices((X.shape[0], len(columns))).reshape(2, -1)
+    values = np.pad(entries.data, (0, len(rows)))
+    return type(X)(
+        (values, (np.r_[entries.row, rows], np.r_[entries.col, columns[places]])), X.shape
+    )
 
 
 def _floats(X: Any) -> type:

@@ -9,17 +9,24 @@ from skdnn._data.arrays import chunks_of
 LARGEST = float(np.finfo(np.float32).max)
 
 
-def learn_extremes(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """(2, columns) that stand for −∞ and ∞: half the finite values' range beyond each end of it."""
+def learn_extremes(X: np.ndarray, rows: np.ndarray, signs: np.ndarray | None) -> np.ndarray:
+    """(2, columns) that stand for −∞ and ∞: half the finite values' range beyond each end of it.
+
+    No value may pass them in a monotonic column, which has one of the `signs`. They clip it, so are
+    as far out as can be unless training reads them.
+    """
     low, high = np.full((2, X.shape[1]), np.nan)
+    is_read = np.zeros((2, X.shape[1]), bool)
     for chunk in chunks_of(rows, X):
         values = X[chunk]
         if holds_infinity(values):
+            is_read |= [(values == end).any(axis=0) for end in (-np.inf, np.inf)]
             values = np.where(np.isinf(values), np.nan, values)
         low, high = np.fmin(low, np.fmin.reduce(values)), np.fmax(high, np.fmax.reduce(values))
     low, high = np.nan_to_num([low, high]).clip(-LARGEST, LARGEST)
     margin = np.where(high > low, high - low, np.maximum(abs(high), 1)) / 2
-    return np.clip([low - margin, high + margin], -LARGEST, LARGEST)
+    below, above = np.where(is_read | (signs is None or signs == 0), margin, np.inf)
+    return np.clip([low - below, high + above], -LARGEST, LARGEST)
 
 
 def holds_infinity(X: Any) -> bool:

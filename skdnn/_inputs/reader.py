@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from skdnn._data.rows import Folds
+from skdnn._inputs.bounds import Bounds
 from skdnn._inputs.samples import Reading
 
 
@@ -34,6 +35,8 @@ class Reader(ABC):
     """`check` gives an array that a scorer could pass to `predict`, and `arrange` the engine's."""
 
     reading: Reading
+    # `monotonic_cst` for each of the user's columns, or None if it constrains none.
+    directions: np.ndarray | None = field(default=None, kw_only=True)
 
     @classmethod
     @abstractmethod
@@ -56,6 +59,10 @@ class Reader(ABC):
     def without_infinity(self, X: Any) -> Any:
         """X itself, unless it has infinity and this reader has finite values to stand for that."""
         return X
+
+    def within_infinity(self, bounds: Bounds | None) -> Bounds | None:
+        """These bounds, and any that keep a monotonic column from passing those finite values."""
+        return bounds
 
     def for_checked_rows(self) -> "Reader":
         """One that takes what this one's `check` gives."""
@@ -87,6 +94,11 @@ class Reader(ABC):
     def owners(self) -> np.ndarray:
         """The user's column from which each of a table's comes."""
         return np.arange(self.sample_shape[-1])
+
+    @property
+    def signs(self) -> np.ndarray | None:
+        """The `directions` of the columns that have been read."""
+        return None if self.directions is None else self.directions[self.owners]
 
     @property
     def is_one_hot(self) -> np.ndarray | None:

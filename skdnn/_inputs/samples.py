@@ -24,6 +24,7 @@ class Reading:
     missing_values: str = "error"
     categorical_features: Any = None
     text_features: Any = None
+    monotonic_cst: Any = None
     warm_start: bool = False
     input_shape: tuple[int, ...] | None = None
     conv_dims: int | str = "auto"

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from skdnn._data.rows import check_lengths
 from skdnn._inputs.columns.selection import lists_any, read_listing
+from skdnn._inputs.directions import find_directions
 from skdnn._inputs.reader import Lesson, Reader
 from skdnn._inputs.samples import Reading, check_finite, check_samples
 from skdnn._rules import integer
@@ -32,9 +33,11 @@ class SparseReader(Reader):
         X = check_samples(X, reading, None)
         check_lengths(X, lesson.targets)
         width, used = X.shape[1], _used_columns(X, lesson.rows)
+        directions = find_directions(reading.monotonic_cst, range(width))
+        reader = cls(reading, width, directions=directions)
         if not reading.may_skip_columns or width - len(used) < max(FEWEST_UNUSED, len(used) // 2):
-            return cls(reading, width), X
-        return cls(reading, width, used if len(used) else np.zeros(1, np.intp)), X
+            return reader, X
+        return replace(reader, kept=used if len(used) else np.zeros(1, np.intp)), X
 
     def learn_more(self, X: Any, lesson: Lesson) -> tuple[Reader, Any]:
         X = self.check(X)

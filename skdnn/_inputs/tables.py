@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from skdnn._data.rows import check_lengths
+from skdnn._inputs.bounds import Bounds, tightened
 from skdnn._inputs.columns import Encoder
 from skdnn._inputs.columns.cross_fitting import Teaching, teach, teach_again
 from skdnn._inputs.columns.format_2 import OldEncoder
 from skdnn._inputs.columns.kinds.base import require_array
 from skdnn._inputs.columns.learning import Wishes, grow_encoder, learn_encoder, may_need_encoder
 from skdnn._inputs.columns.tables import as_frame_or_array, is_all_text, labels_of, open_table
-from skdnn._inputs.infinity import learn_extremes, replace_infinity
+from skdnn._inputs.directions import find_directions
+from skdnn._inputs.infinity import LARGEST, learn_extremes, replace_infinity
 from skdnn._inputs.reader import Lesson, Reader
 from skdnn._inputs.samples import NaNError, Reading, check_columns, check_samples
 from skdnn._rules import SIZE
@@ -31,10 +33,12 @@ class TableReader(Reader):
 
     @classmethod
     def learn(cls, X: Any, reading: Reading, lesson: Lesson) -> tuple[Reader, Any]:
-        encoder, wishes = None, _wishes(X, reading, lesson)
+        encoder, wishes, labels = None, _wishes(X, reading, lesson), labels_of(X)
         if may_need_encoder(X, wishes):
             check_lengths(data := as_frame_or_array(X), lesson.targets)
             table = open_table(data)
+            directions = find_directions(reading.monotonic_cst, table.labels)
+            wishes = wishes._replace(directions=directions)
             is_whole = len(lesson.rows) == table.n_rows
             encoder = learn_encoder(table if is_whole else open_table(data, lesson.rows), wishes)
             encoder, X = teach(encoder, table, _teaching(lesson))
@@ -42,9 +46,11 @@ class TableReader(Reader):
         X = check_samples(X, reading, None)
         # Numbers in a container of objects need no encoder once they have been opened.
         reader = cls(reading, X.shape[1], encoder if encoder and not encoder.is_needless else None)
+        directions = find_directions(reading.monotonic_cst, labels or range(*reader.given_shape))
+        reader = replace(reader, directions=directions)
         if reading.imputes and isinstance(X, np.ndarray):
             check_lengths(X, lesson.targets)
-            reader = replace(reader, extremes=learn_extremes(X, lesson.rows))
+            reader = replace(reader, extremes=learn_extremes(X, lesson.rows, reader.signs))
         return reader, reader._show(X)
 
     def learn_more(self, X: Any, lesson: Lesson) -> tuple[Reader, Any]:
@@ -57,7 +63,7 @@ class TableReader(Reader):
             matrix = encoder.encode_training(table, teaching.weights)
         else:
             if encoder.has_room and len(lesson.rows):
-                wishes = _wishes(X, self.reading, lesson)
+                wishes = _wishes(X, self.reading, lesson)._replace(directions=self.directions)
                 encoder = grow_encoder(encoder, open_table(data, lesson.rows), wishes)
             matrix = teach_again(encoder, table, teaching)
         _refuse_gaps(matrix, encoder, self.reading, data, "X")
@@ -78,6 +84,12 @@ class TableReader(Reader):
 
     def without_infinity(self, X: Any) -> Any:
         return replace_infinity(X, self.extremes)
+
+    def within_infinity(self, bounds: Bounds | None) -> Bounds | None:
+        if self.extremes is None or (signs := self.signs) is None:
+            return bounds
+        (columns,) = np.nonzero(signs * (abs(self.extremes) < LARGEST).any(axis=0))
+        return tightened(bounds, columns, self.extremes[:, columns]) if len(columns) else bounds
 
     def for_checked_rows(self) -> Reader:
         return TableReader(self.reading, self.width)

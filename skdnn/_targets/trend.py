@@ -54,6 +54,15 @@ class TrendFit(NamedTuple):
             moves[rows] -= moves[rows].mean(axis=0)
         return moves
 
+    def without(self, is_left_out: np.ndarray) -> "TrendFit":
+        """The other columns keep their slopes, so the residual holds just these ones' effects."""
+
+        def flatten(trend: Trend) -> Trend:
+            return replace(trend, slopes=np.where(is_left_out, 0, trend.slopes))
+
+        folds = [(rows, flatten(other)) for rows, other in self.folds]
+        return self._replace(trend=flatten(self.trend), folds=folds)
+
 
 class _Ridges(NamedTuple):
     slopes: np.ndarray  # (fits + 1, outputs, columns)

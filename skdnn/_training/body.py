@@ -24,7 +24,7 @@ class Body:
     def learn_reader(self, X: Any, reading: Reading, lesson: Lesson) -> tuple[Reader, Any]:
         """A table is read as the body's own were. Signals and images may have another size."""
         if self.source and not reading.takes_maps:
-            reader = replace(self.source.reader, reading=reading)
+            reader = replace(self.source.reader, reading=reading, directions=None)
             # Its first layer is as it was, so has no room for new columns of a sparse X.
             return reader, reader.learn_more(X, lesson)[1]
         (maps, X), wanted = MapReader.learn(X, reading, lesson), self.model.graph.input

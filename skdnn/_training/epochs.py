@@ -11,6 +11,7 @@ from skdnn._plan.prediction import NonFiniteError
 from skdnn._plan.training import Run, trains_side_by_side
 from skdnn._training import schedules
 from skdnn._training.monitor import Monitor
+from skdnn._training.monotone import weight_bounds
 from skdnn._training.settings import Settings
 from skdnn._training.state import Fitted
 
@@ -67,7 +68,7 @@ def run_epochs(
 
 
 def _configure(runs: Sequence[Run], fitted: Fitted, settings: Settings) -> None:
-    model = fitted.model
+    model, bounds = fitted.model, weight_bounds(fitted.model, fitted.reader)
     moments = fitted.solver.moments.reshape(2, model.n_networks, -1)
     for number, run in enumerate(runs):
         run.optimiser.configure(
@@ -82,6 +83,7 @@ def _configure(runs: Sequence[Run], fitted: Fitted, settings: Settings) -> None:
             l2=settings.l2,
             weight_decay=settings.weight_decay,
             averages=model.parts_of(model.buffer)[number] if settings.average_weights else None,
+            bounds=bounds,
         )
 
 

@@ -61,7 +61,7 @@ class Intake:
         check_sample_size(Shape.of(self.reader.sample_shape))
         check_lengths(X, y)
         self.training = self._gather(X, y, codes, weights, "X")
-        self.bounds = self._choose_bounds()
+        self.bounds = self.reader.within_infinity(self._choose_bounds())
         if self.bounds:
             self.training = replace(self.training, X=self.bounds.clip(self.training.X))
         if job.groups is not None:
@@ -100,7 +100,9 @@ class Intake:
 
     @cached_property
     def trend_fit(self) -> TrendFit:
-        return learn_trend(self.training, self.plan.for_cross_fitting())
+        fit, signs = learn_trend(self.training, self.plan.for_cross_fitting()), self.reader.signs
+        # A monotonic network could only steepen a column's line, and so never bend it.
+        return fit if signs is None else fit.without(signs != 0)
 
     def read_validation(self, batch: Batch, fitted: Fitted) -> Data:
         if batch.X is None or batch.y is None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import isfinite
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from skdnn._data.blas import one_blas_thread
 from skdnn._graph.graph import OUTPUT
@@ -70,10 +70,17 @@ class _Problem:
 
 
 def run_lbfgs(
-    runs: Sequence[Run], n_rows: int, target_size: float, settings: Settings, monitor: Monitor
+    runs: Sequence[Run],
+    n_rows: int,
+    target_size: float,
+    settings: Settings,
+    monitor: Monitor,
+    bounds: np.ndarray | None,
 ) -> bool:
     """Return False if it ran out of iterations or evaluations while `tol` was still waiting."""
     problem = _Problem(runs, settings.l2, target_size)
+    # Each is zero or infinite, so the same in any unit.
+    box = None if bounds is None else Bounds(*np.tile(bounds[:, problem.places], len(runs)))
 
     def end_iteration(point: np.ndarray) -> None:
         # The accepted point is the one that the line search evaluated last.
@@ -94,6 +101,7 @@ def run_lbfgs(
                 problem.present_point(),
                 method="L-BFGS-B",
                 jac=True,
+                bounds=box,
                 callback=end_iteration,
                 options=options | ({"ftol": 0} if settings.tol is None else {}),
             )

@@ -20,6 +20,7 @@ from skdnn._training.examples import examples_of, scale_in_advance
 from skdnn._training.lbfgs import run_lbfgs
 from skdnn._training.level import follow_level
 from skdnn._training.monitor import Monitor, Observer, Score
+from skdnn._training.monotone import weight_bounds
 from skdnn._training.progress import progress_report
 from skdnn._training.schedules import NEED_HORIZON
 from skdnn._training.settings import Settings
@@ -68,7 +69,8 @@ def train(
                 if is_linear
                 else 1
             )
-            converged = run_lbfgs(runs, max(n_rows), size, settings, monitor)
+            bounds = weight_bounds(fitted.model, fitted.reader)
+            converged = run_lbfgs(runs, max(n_rows), size, settings, monitor, bounds)
         else:
             converged = run_epochs(runs, n_rows, fitted, settings, monitor)
         monitor.restore_best_weights()

@@ -25,6 +25,7 @@ from skdnn._training.body import Body
 from skdnn._training.columns import scale_newly_varying, silence_unvarying
 from skdnn._training.history import History
 from skdnn._training.intake import Intake
+from skdnn._training.monotone import start_within, weight_bounds
 from skdnn._training.state import Fitted, SolverState
 
 N_BINS = 48
@@ -53,6 +54,8 @@ def start(choice: Choice, intake: Intake, body: Body | None, data: Data, seed: i
         initialise(model.graph, arrays, own_seed, architecture)
         arrays[OUTPUT][0][:, is_constant] = 0
         arrays[OUTPUT][1][:] = bias
+    if (bounds := weight_bounds(model, reader)) is not None:
+        start_within(model, bounds)
     if body:
         body.copy_weights_to(model, architecture.head)
     else:

@@ -27,11 +27,12 @@ class Muon:
     def __init__(self, p):
         self.p, self.steps, self.velocity, self.covariance = p, 0, 0, 0
 
-    def direction(self, gradient):
+    def direction(self, gradient, is_lowest, is_highest):
+        """The masks mark the weights that are on a bound."""
         self.velocity = x = self.p.momentum * self.velocity + gradient
         if self.p.nesterovs_momentum:
             x = self.p.momentum * x + gradient
-        x = x.reshape(-1, x.shape[-1])
+        x = np.where((x > 0) & is_lowest | (x < 0) & is_highest, 0, x).reshape(-1, x.shape[-1])
         is_tall = len(x) >= x.shape[1]
         x = x if is_tall else x.T
         if self.steps < OBSERVATION_GAP or self.steps % OBSERVATION_GAP == 0:

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from skdnn import CNNClassifier, DNNClassifier
+from skdnn._engine.kernels.contracts import LossKind
 from skdnn._plan import lowering
-from skdnn._plan.training import Examples
+from skdnn._plan.training import Examples, Objective
+from skdnn._training.monotone import weight_bounds
 from skdnn._training.schedules import average_shares
 from tests.engine import harness, oracle
 from tests.engine.muon import INVERSION_GAP, Muon
@@ -72,7 +74,7 @@ def share_at(p, step):
     return average_shares(step // BATCHES, p.max_iter, BATCHES)[step % BATCHES]
 
 
-def follow(p, model, X, y, weights):
+def follow(p, model, X, y, weights, bounds):
     """The arrays and the loss curve that the estimator `p` should reach from `model`."""
     share = {"l1": 1, "elasticnet": p.l1_ratio}.get(p.penalty, 0)
     l1, l2 = (p.alpha * share, p.alpha * (1 - share)) if p.penalty else (0, 0)
@@ -82,10 +84,12 @@ def follow(p, model, X, y, weights):
     moments = {name: np.zeros((2, *w.shape)) for name, w in values.items()}
     muons = {name: Muon(p) for name, w in values.items() if is_whitened(p, name, w)}
     averages = {name: w.copy() for name, w in values.items()}
+    low, high = (harness.trained(model, oracle.arrays_of(model, x)) for x in bounds)
+    objective = harness.LOG_LOSS if model.n_outputs > 1 else Objective(LossKind.LOGISTIC_LOG_LOSS)
     for step in range(p.max_iter * BATCHES):
         rows = np.arange(len(X))[step % BATCHES * p.batch_size :][: p.batch_size]
         batch = Examples(X, y[:, None], weights / weights.mean(), rows)
-        loss, gradients, _ = harness.oracle_step(model, arrays, batch, step=step)
+        loss, gradients, _ = harness.oracle_step(model, arrays, batch, objective, step)
         rate = rate_at(p, step, len(X))
         for name, gradient in harness.trained(model, gradients).items():
             w, penalised = (
@@ -96,25 +100,28 @@ def follow(p, model, X, y, weights):
             gradient = gradient + penalised * l2 * w
             fall, size = solve(p, rate * traits[name].rate_factor, step, gradient, *moments[name])
             if name in muons:
-                fall = rate * muons[name].direction(gradient)
+                fall = rate * muons[name].direction(gradient, w <= low[name], w >= high[name])
             w[:] = w * (1 - penalised * rate * p.weight_decay) - fall
             w[:] = np.sign(w) * np.maximum(np.abs(w) - penalised * size * l1, 0)
+            w[:] = w.clip(low[name], high[name])
             averages[name] += share_at(p, step) * (w - averages[name])
         curve[step // BATCHES] += loss * len(rows) / len(X)
     return averages, curve
 
 
-def assert_follows(n_rows=29, n_columns=5, **params):
+def assert_follows(n_rows=29, n_columns=5, n_classes=3, **params):
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(n_rows, n_columns)), np.arange(n_rows) % 3
+    X, y = rng.normal(size=(n_rows, n_columns)), np.arange(n_rows) % n_classes
     weights = rng.uniform(0.2, 3, n_rows)
     if "filters" in params:
         X = X.reshape(n_rows, 3, -1, 2)
         network = CNNClassifier.textbook(**SETTINGS | {"head": "fc"} | params)
     else:
         network = DNNClassifier.textbook(**SETTINGS | params)
-    start = harness.at_the_start(network, X, y, weights)
-    expected, curve = follow(network, start._current().model, X, y, weights)
+    start = harness.at_the_start(network, X, y, weights)._current()
+    if (bounds := weight_bounds(start.model, start.reader)) is None:
+        bounds = np.full((2, start.model.network_size), [[-np.inf], [np.inf]])
+    expected, curve = follow(network, start.model, X, y, weights, bounds)
 
     model = network.fit(X, y, weights)._current().model
     for name, actual in harness.trained(model, oracle.arrays_of(model)).items():
@@ -192,6 +199,14 @@ def test_the_piecewise_embedding_is_penalised_and_the_gains_are_not():
 )
 def test_muon(params, instruction_set):
     assert_follows(solver="muon", **params)
+
+
+@pytest.mark.parametrize("solver", ["adam", "muon"])
+def test_weights_are_projected_before_they_are_averaged(solver, instruction_set):
+    front = {"embedding": "piecewise", "input_gains": True, "average_weights": True}
+    constrained = {"n_classes": 2, "monotonic_cst": [1, -1, 0, 1, 0], "hidden_layer_sizes": (17, 6)}
+    network = assert_follows(solver=solver, **front, **constrained)
+    assert (network.embedding_increments_[:, :4] == 0).any(), "No weight has met its bound."
 
 
 def test_muon_renews_its_root_late_in_a_long_fit():

@@ -65,6 +65,7 @@ CHANGES = [
             "weight_decay": [0.0],
             "dropout": [0.0, 0.3],
             "residual": [True],
+            "monotonic_cst": [{0: 1}],
             "n_networks": [1, 3],
             "scaling": [None, "standard"],
             "embedding": [None],

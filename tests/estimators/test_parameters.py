@@ -72,6 +72,7 @@ EFFECTS = {
     "input_gains": (True, {}),
     "linear_trend": (True, {}),
     "categorical_features": ([3], {}),
+    "monotonic_cst": ([-1, 0, 0, 0], {}),
     "layers": ([Dense(5), Activation()], {}),
     "residual": (True, {}),
     "n_networks": (2, {}),
@@ -121,7 +122,7 @@ def test_a_parameter_changes_the_model_when_it_applies(kind, name):
         pytest.skip("this processor has no bfloat16")
     loss = "huber" if kind in (DNNRegressor, CNNRegressor) else "squared_error"
     value, context = (loss, {}) if name == "loss" else EFFECTS[name]
-    X, y = data(kind)
+    X, y = data(kind, n_classes=2 if name == "monotonic_cst" else 3)
     y = np.exp(y) if name == "power" else y
     before, after = plain(kind, **context), plain(kind, **context | {name: value})
     for model in (before, after):

@@ -1,10 +1,11 @@
 """The parameters that only the DNNs have."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skdnn._estimators.parameters import parameter
 from skdnn._graph.limits import MAX_LAYERS
+from skdnn._inputs.directions import DIRECTIONS
 from skdnn._rules import AUTO, BOOLEAN, SIZE, SIZE_AS_TUPLE, TEXT, integer, one_of, sequence
 
 _COLUMNS = sequence(TEXT, 0) | sequence(BOOLEAN, 0) | sequence(integer(0), 0)
@@ -73,6 +74,18 @@ class TableParameters:
         The columns to read as free text, by their names, indices or a mask. ``"auto"`` finds those
         with many values of several words, names of products included. Such a column's common
         values are categories too.
+        """,
+        structural=True,
+    )
+    monotonic_cst: Sequence[int] | Mapping[str, int] | Mapping[int, int] | None = parameter(
+        None,
+        DIRECTIONS,
+        """
+        array-like of int, dict or None
+        For each column of `X`, 1 if predictions may never fall as it rises, -1 if they may never
+        rise, and 0 for no constraint. A dict gives columns by their names or indices. A classifier
+        must have two classes, and constrains the probability of ``classes_[1]``. The columns must
+        be numbers, dates or times.
         """,
         structural=True,
     )

@@ -38,6 +38,7 @@ class Wishes(NamedTuple):
     is_stream: bool = False
     warm_start: bool = False
     is_all_text: bool = False  # then digits are text for want of a choice, and no codes
+    directions: np.ndarray | None = None  # not zero for a column that must be monotonic
 
 
 def may_need_encoder(X: Any, wishes: Wishes) -> bool:
@@ -101,8 +102,11 @@ class _Chooser:
     def __call__(self, owner: int, column: Column, may_grow: bool) -> list[Encoding]:
         allows_categories = self.wishes.categorical_features is not None
         is_listed, is_text = owner in self.categories, owner in self.texts
-        if not (is_listed or is_text or (allows_categories and _is_declared(column))):
-            if found := next(filter(None, (kind.recognise(column) for kind in MEASURED)), None):
+        is_declared = is_listed or is_text or (allows_categories and _is_declared(column))
+        if self.wishes.directions is not None and self.wishes.directions[owner]:
+            return _in_order(column, is_declared)
+        if not is_declared:
+            if found := _recognise(column):
                 return self._measured(found, column, may_grow)
             if not kinds_in(column):
                 return []
@@ -123,6 +127,25 @@ class _Chooser:
             if may_be_codes(column):  # a later code may well have a letter
                 return [Number(has_strays=True), Category.learn(column, may_grow)]
         return [found]
+
+
+def _recognise(column: Column) -> Encoding | None:
+    return next(filter(None, (kind.recognise(column) for kind in MEASURED)), None)
+
+
+def _in_order(column: Column, is_declared: bool) -> list[Encoding]:
+    """One feature that rises with the column. A weekday or a code's level would not."""
+    found = None if is_declared else _recognise(column)
+    if isinstance(found, Date):
+        return [replace(found, parts=("elapsed",))]
+    if isinstance(found, Number | Time):
+        return [found]
+    if is_declared or kinds_in(column):
+        raise ValueError(
+            "monotonic_cst needs numbers, dates or times, and cannot order categories, text or "
+            "vectors. Convert the column to numbers, or give it no constraint."
+        )
+    return []
 
 
 def _is_declared(column: Column) -> bool:

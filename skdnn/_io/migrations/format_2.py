@@ -11,6 +11,7 @@ ADDED = {
     "pool_first": False,
     "unpooled_stages": (),
     "multiscale": False,
+    "monotonic_cst": None,
 }
 _MOVED = ("encoder", "layout", "narrowing", "automatic_layers")
 
@@ -23,7 +24,8 @@ def migrate(state: Mapping[str, Any]) -> dict[str, Any]:
     old = state["_fitted"]
     params = old["params"] | (_stack_params(old["graph"]) if old["automatic_layers"] else {})
     fitted = {name: x for name, x in old.items() if name not in _MOVED} | {"bounds": None}
-    fitted |= {"params": params, "reader": _reader(old), "unused": (), "forgone": _forgone(old)}
+    fitted |= {"params": params, "unused": (), "forgone": _forgone(old)}
+    fitted["reader"] = _reader(old) | {"directions": None}
     fitted["graph"] = _graph(old["graph"])
     return {**state, "_fitted": fitted}
 

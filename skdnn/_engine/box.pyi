@@ -1,0 +1,4 @@
+import numpy as np
+
+class Box:
+    def __init__(self, low: np.ndarray, high: np.ndarray) -> None: ...
