@@ -143,6 +143,13 @@ def test_encoders_heed_gaps_rare_levels_and_new_ones(encoder):
     assert_agrees(pipeline, pd.concat([frame("d", 7), frame("A", 20240303)]))
 
 
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.float32, str])
+def test_encoder_of_an_array(dtype):
+    X = np.c_[LABELS / 0.7, LABELS > 1].astype(dtype)
+    pipeline = before_network(OneHotEncoder(handle_unknown="ignore", drop="if_binary"))
+    assert_agrees(pipeline.fit(X, VALUES), np.r_[X, X[:, ::-1]])
+
+
 def test_an_imputer_of_text_beside_numbers():
     X = mixed_frame()[["size", "colour", "count", "town"]]
     imputer = SimpleImputer(strategy="most_frequent", add_indicator=True)

@@ -9,10 +9,9 @@ from functools import partial, reduce
 from itertools import groupby
 from numbers import Real
 from typing import Any
-from warnings import catch_warnings
+from warnings import catch_warnings, simplefilter
 
 import numpy as np
-from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import (
     MaxAbsScaler,
@@ -101,19 +100,22 @@ def _add_imputer(writer: Writer, fields: Sequence[Field], step: Any) -> list[Fie
 
 def _add_encoder(writer: Writer, fields: Sequence[Field], step: Any) -> list[Field]:
     """The step itself is asked what it makes of each level, so that every option is heeded."""
-    step = deepcopy(step).set_output(transform="default")
-    vars(step).pop("feature_names_in_", None)
+    found = [
+        _find_levels(writer, field, levels.tolist(), step)
+        for field, levels in zip(fields, step.categories_, strict=True)
+    ]
+    answers = _encode_levels(step, fields)
     encoded: list[Field] = []
-    for j, (field, levels) in enumerate(zip(fields, step.categories_, strict=True)):
-        positions = _find_levels(writer, field, levels.tolist(), step)
-        outputs = _encode_levels(step, j, field.is_text)
+    for j, (positions, levels) in enumerate(zip(found, step.categories_, strict=True)):
+        own = answers[: len(levels) + 1]
         if isinstance(step, OrdinalEncoder):
-            width, x = 1, writer.add("Gather", writer.double(outputs[:, j]), positions)
+            width, x = 1, writer.add("Gather", writer.double(own[:, j]), positions)
         else:
-            start, width = len(encoded), _count_one_hot(step, j)
-            hot = sparse.csr_matrix(outputs)[:, start : start + width] @ np.arange(1, width + 1)
+            width = _count_one_hot(step, j)
+            places = np.arange(1, width + 1)  # and zero where none is hot
+            hot = own[:, len(encoded) : len(encoded) + width] @ places
             x = writer.add("Gather", writer.integer(hot), positions)
-            x = writer.cast(writer.add("Equal", x, writer.integer(np.arange(1, width + 1))), float)
+            x = writer.cast(writer.add("Equal", x, writer.integer(places)), float)
         encoded += fields_from([], x, width)
     return encoded
 
@@ -143,21 +145,23 @@ def _find_levels(writer: Writer, field: Field, levels: list[Any], step: Any) -> 
     )
 
 
-def _encode_levels(step: Any, column: int, is_text: bool) -> Any:
-    """A row for each level of the column, and then one for an unknown value."""
-    levels = step.categories_[column].tolist()
-    if step.handle_unknown == "error":  # then the outputs mean nothing
-        unknown = levels[0]
-    elif is_text:
-        unknown = max(map(str, levels), key=len) + "_"
-    else:
-        unknown = 2 * max((abs(x) for x in levels if not _is_gap(x)), default=0) + 2
-    rows = np.empty((len(levels) + 1, len(step.categories_)), object)
-    rows[:] = [own[0] for own in step.categories_]
-    rows[:, column] = [*levels, unknown]
+def _encode_levels(step: Any, fields: Sequence[Field]) -> Any:
+    """Of a table in which each column holds its levels, and then an unknown value."""
+    rows = np.empty((max(map(len, step.categories_)) + 1, len(fields)), object)
+    for column, field, categories in zip(rows.T, fields, step.categories_, strict=True):
+        levels = categories.tolist()
+        if step.handle_unknown == "error":  # then its outputs mean nothing
+            column[:] = levels[0]
+        elif field.is_text:
+            column[:] = max(map(str, levels), key=len) + "_"
+        else:
+            column[:] = 2 * max((abs(x) for x in levels if not _is_gap(x)), default=0) + 2
+        column[: len(levels)] = levels
+    step = deepcopy(step).set_output(transform="default")
     if isinstance(step, OneHotEncoder):
         step.set_params(sparse_output=True)
-    with catch_warnings(action="ignore"):  # of the unknown value
+    with catch_warnings():
+        simplefilter("ignore")  # of unknown values, and of the lack of names
         return step.transform(rows)
 
 
