@@ -86,7 +86,7 @@ def test_infinity_is_replaced_before_wild_values_are_clipped():
 
 
 def test_a_frame_that_has_been_through_a_csv_file():
-    X = worded_frame().join(mixed_frame(5 * N_ROWS), rsuffix=" 2")
+    X = worded_frame().join(mixed_frame(5 * N_ROWS).add_suffix(" 2"))
     read = pd.read_csv(io.StringIO(X.to_csv(index=False)))
     y = np.resize(LABELS, len(X))
     for training in (X, read):
