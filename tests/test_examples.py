@@ -14,7 +14,7 @@ from tests.estimators.common import skip_clusters_under_wine
 from tests.images.dinov2 import write_dinov2
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-TESTED_APART = {"common", "dask_cluster", "fashion_mnist", "photos", "quickstart"}
+TESTED_APART = {"common", "dask_cluster", "fashion_mnist", "photos", "quickstart", "risk"}
 WITH_PICTURES = sorted({path.stem for path in EXAMPLES.glob("*.py")} - TESTED_APART)
 
 # Each example's claims, in order. One that the gallery does not confirm may come to hold.
@@ -215,6 +215,24 @@ def test_photos_from_a_folder(run, plt, tmp_path):
     titles = np.reshape([ax.get_title() for ax in plt.gcf().axes], (4, 5))
     assert (titles == titles[:, :1]).all()
     assert plt.imread(tmp_path / "seen.png").std() > 0
+
+
+def test_risk_from_a_csv_file(run, plt, tmp_path):
+    pytest.importorskip("onnxruntime")
+    output = run("risk", "--save", tmp_path / "reasons.png")
+
+    def figures(pattern):
+        return [float(x) for x in re.search(pattern, output).groups()]
+
+    assert figures(r"new customers: (\S+)")[0] > 0.08
+    predicted, made = figures(r"(\d+) predicted, (\d+) made")
+    assert predicted == pytest.approx(made, rel=0.15)
+    assert figures(r"another point: (\d+)") == [0]
+    mean, most = figures(r"(\S+) on average, (\S+) at the most")
+    reasons = [float(x) for x in re.findall(r"^  ([+-]\S+)  \w+ = ", output, re.MULTILINE)]
+    assert len(reasons) == 5 and mean + sum(reasons) == pytest.approx(most, abs=0.004)
+    assert figures(r"ONNX and predict: (\S+)")[0] < 1e-4
+    assert plt.imread(tmp_path / "reasons.png").std() > 0
 
 
 def test_dask_cluster(run):

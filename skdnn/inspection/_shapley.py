@@ -15,8 +15,8 @@ from skdnn.inspection._background import Sample, draw_sample
 from skdnn.inspection._game import SLAB_VALUES, Game
 from skdnn.inspection._mixing import Mixtures
 
-# Of the model, for each explained row. A narrow table is held to an error of a few percent, and a
-# wide one, whose smaller values nobody reads, to a time.
+# Of the model, for each explained row. With few columns, the larger budget is often enough to be
+# exact. The smaller one explains a hundred rows in seconds.
 NARROW_EVALUATIONS, EVALUATIONS = 2**16, 2**14
 MOST_NARROW_COLUMNS = 8
 FEWEST_WALKS, MOST_WALKS = 16, 2**13
