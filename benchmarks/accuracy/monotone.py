@@ -11,7 +11,7 @@ from benchmarks.harness.workers import Workers
 
 CONSTRAINTS = {
     "ames": {"area": 1, "Total.Bsmt.SF": 1, "Year.Built": 1},
-    # Not "hd": the prices are far from monotonic in it, and boosting loses as much by that.
+    # Not "hd": the data contradict that constraint.
     "computers": {"speed": 1, "ram": 1, "screen": 1},
     "credit": {"Income": 1, "Amount": -1},  # on the probability of "good"
     "sacramento": {"sqft": 1},
