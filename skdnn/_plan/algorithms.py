@@ -1,5 +1,7 @@
 """Chooses a convolution's algorithm. Only its shape counts, never the rows or the threads."""
 
+from math import prod
+
 from skdnn._engine.layers.square_winograd import SquareWinogradConvolution
 from skdnn._engine.layers.winograd import WinogradConvolution
 from skdnn._graph.nodes import Convolution
@@ -9,6 +11,13 @@ LARGEST_SHARE = 0.75  # of the products that there would be without a transform
 LEAST_DEPTH_IN_LINES, LEAST_DEPTH_IN_SQUARES = 48, 24
 LEAST_TILES = 8
 MOST_WEIGHTS_PER_SQUARE = 4096  # of each tap; their points are four times as many to read
+HEAVY_WEIGHTS, HEAVY_WEIGHTS_PER_OUTPUT = 2**16, 32
+
+
+def is_heavy(node: Convolution) -> bool:
+    """Whether, in training, copies of its weights would cost more than its few pixels do."""
+    least = max(HEAVY_WEIGHTS, HEAVY_WEIGHTS_PER_OUTPUT * node.output.size)
+    return prod(node.weight_shape) >= least
 
 
 def choose_winograd(

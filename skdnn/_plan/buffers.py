@@ -31,7 +31,9 @@ def allocate(
             else:
                 until = len(layers) if tensor in kept else last_read.end
                 tensor.values = values.take(tensor, thread_rows, home.first, until)
-            if tensor in with_gradients:
+            if tensor in with_gradients and layer.sums_late:
+                tensor.gradients = Buffer(capacity, tensor.size)
+            elif tensor in with_gradients:
                 tensor.gradients = gradients.take(tensor, thread_rows, home.first, last_read.end)
         layer.attach(capacity, number, home.block_rows, layer in backward)
 

@@ -1,20 +1,28 @@
-"""Finds the ReLUs that the node before can apply at no cost."""
+"""Finds the ReLUs and batch normalisations that the node before can apply at no cost."""
 
 from typing import NamedTuple
 
 from skdnn._graph.graph import find_readers
-from skdnn._graph.nodes import Activation, BatchNorm, Dense, Dropout, Node
+from skdnn._graph.nodes import Activation, BatchNorm, Convolution, Dense, Dropout, Node
 from skdnn._plan.rewriting import is_max_pooling, without
 
 
 class Fusion(NamedTuple):
-    nodes: list[Node]  # without those ReLUs
+    nodes: list[Node]  # without those
     rectifying: set[str]  # the nodes that end in one
     gating: set[str]  # the dense nodes that apply its derivative to their input's gradient
+    folding: dict[str, BatchNorm]  # the convolutions that take one into their weights
 
 
-def fuse_rectifiers(nodes: list[Node]) -> Fusion:
-    followers = {name: x[0] for name, x in find_readers(nodes).items() if len(x) == 1}
+def fuse(nodes: list[Node], training: bool) -> Fusion:
+    followers = _only_readers(nodes)
+    folding = {
+        node.name: norm
+        for node in ([] if training else nodes)
+        if isinstance(node, Convolution) and isinstance(norm := followers.get(node.name), BatchNorm)
+    }
+    nodes = without(nodes, {norm.name for norm in folding.values()})
+    followers = _only_readers(nodes)
     absorbed, rectifying, gating = set(), set(), set()
     for node in nodes:
         relu = followers.get(node.name)
@@ -29,4 +37,8 @@ def fuse_rectifiers(nodes: list[Node]) -> Fusion:
             continue
         absorbed.add(relu.name)
         rectifying.add(node.name)
-    return Fusion(without(nodes, absorbed), rectifying, gating)
+    return Fusion(without(nodes, absorbed), rectifying, gating, folding)
+
+
+def _only_readers(nodes: list[Node]) -> dict[str, Node]:
+    return {name: x[0] for name, x in find_readers(nodes).items() if len(x) == 1}

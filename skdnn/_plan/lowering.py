@@ -14,6 +14,7 @@ from skdnn._engine.layers import (
     elementwise,
     embedding,
     flatten,
+    folding,
     gains,
     masking,
     maxout,
@@ -29,7 +30,7 @@ from skdnn._graph import nodes
 from skdnn._graph.activations import ACTIVATIONS
 from skdnn._graph.graph import INPUT, OUTPUT
 from skdnn._graph.shapes import Shape
-from skdnn._plan.algorithms import choose_winograd
+from skdnn._plan.algorithms import choose_winograd, is_heavy
 from skdnn._plan.fusion import Fusion
 from skdnn._plan.masking import Mask, find_ends
 from skdnn._plan.model import Model, Slot
@@ -86,12 +87,8 @@ class Lowering:
                 kind = dense.NarrowDense if self.slots[node.name][0].transposed else dense.Dense
                 weights, bias = parameters
                 return [kind(x, y, weights, bias, rectifies, node.name in self.fusion.gating)]
-            case nodes.Convolution(window=window, padding=padding):
-                weights, bias = parameters
-                if x not in self.unpadded and (minimal := choose_winograd(node)):
-                    return [minimal(x, y, weights, bias, window, padding)]
-                geometry = window, node.strides, node.dilation, padding
-                return [convolution.Convolution(x, y, weights, bias, *geometry)]
+            case nodes.Convolution():
+                return [self.convolution(node, x, y, *parameters)]
             case nodes.Pooling(reduction=name, window=window, strides=strides):
                 return [
                     pooling.Pooling(x, y, PoolingKind[name.upper()], window, strides, rectifies)
@@ -136,8 +133,9 @@ class Lowering:
                 factors, frequencies, phases, mixing = parameters
                 waves = factors, frequencies, phases, mixing, np.array(columns, np.intp)
                 return [embedding.PeriodicEmbedding(x, y, *waves)]
-            case nodes.PiecewiseEmbedding(columns=columns, bins=bins):
-                chosen = np.array(columns, np.intp)
+            case nodes.PiecewiseEmbedding(columns=columns):
+                (own,) = self.model.graph.of_kind(nodes.PiecewiseEmbedding)  # it keeps its bins
+                chosen, bins = np.array(columns, np.intp), own.bins
                 return [piecewise.PiecewiseEmbedding(x, y, parameters[0], chosen, *bins)]
             case nodes.Gains():
                 return [gains.Gains(x, y, *parameters)]
@@ -149,6 +147,19 @@ class Lowering:
                     self.shared_values[y] = x
                 return [branching.Fork(x, y)]
         raise NotImplementedError(f"The engine has no layer for {node}.")
+
+    def convolution(
+        self, node: nodes.Convolution, x: Tensor, y: Tensor, weights: Parameter, bias: Parameter
+    ) -> base.Layer:
+        fold = None
+        if norm := self.fusion.folding.get(node.name):
+            scales, offsets, means, variances = self.parameters(norm)
+            fold = folding.Folding(bias, scales, offsets, means, variances, norm.epsilon)
+        sums_late = self.training and bool(weights.rate_factor) and is_heavy(node)
+        if not (sums_late or x in self.unpadded) and (minimal := choose_winograd(node)):
+            return minimal(x, y, weights, bias, fold, node.window, node.padding)
+        geometry = node.window, node.strides, node.dilation, node.padding
+        return convolution.Convolution(x, y, weights, bias, fold, *geometry, sums_late)
 
     def reader(self, is_sparse: bool) -> base.Source:
         shape, scaling = self.model.graph.input, self.model.scaling

@@ -44,6 +44,7 @@ class Model:
     def __init__(self, graph: Graph, scaling: Scaling, n_networks: int = 1) -> None:
         self.scaling, self.n_networks = scaling, n_networks
         self.instruction_set = machine.active
+        self.frozen: frozenset[str] = frozenset()  # nodes that training leaves alone
         self.fixed_statistics: frozenset[str] = frozenset()  # nodes that ignore a batch's own
         self.reads_padded = False  # whether X is signals that end in NaN
         # Shifts are for this length, and padding is in no statistic. With None, as in format 2,
@@ -151,9 +152,14 @@ class Model:
             twin._set_graph(graph)
         return twin
 
-    def for_scaled_rows(self) -> "Model":
-        """One that shares this one's weights, and reads rows that this one's reader has made."""
-        twin, channels = self._with_buffer(self.buffer), self.graph.input.channels
+    def for_scaled_rows(self, graph: Graph | None = None) -> "Model":
+        """One that shares this one's weights, and reads rows that this one's reader has made.
+
+        `graph` may be the end of the model's, for rows that have been through the rest too.
+        """
+        twin = self._with_buffer(self.buffer)
+        twin._set_graph(graph or self.graph)
+        channels = twin.graph.input.channels
         twin.scaling = Scaling(np.zeros(channels), np.ones(channels))
         return twin
 
@@ -172,6 +178,7 @@ class Model:
     def with_frozen(self, nodes: frozenset[str], fixes_all_statistics: bool) -> "Model":
         """One that shares this one's weights, and whose training leaves these nodes alone."""
         twin = self._with_buffer(self.buffer)
+        twin.frozen = nodes
         twin.fixed_statistics = frozenset(self.slots) if fixes_all_statistics else nodes
         twin.slots = self.slots | {
             name: [x._replace(array=x.array._replace(rate_factor=0.0)) for x in self.slots[name]]

@@ -5,7 +5,7 @@ from skdnn._engine.network import Network
 from skdnn._graph.graph import OUTPUT
 from skdnn._plan import rewriting
 from skdnn._plan.buffers import allocate
-from skdnn._plan.fusion import fuse_rectifiers
+from skdnn._plan.fusion import fuse
 from skdnn._plan.lowering import Lowering
 from skdnn._plan.masking import add_masks
 from skdnn._plan.model import Model
@@ -24,7 +24,7 @@ def build_network(
     if model.reads_padded:
         nodes = add_masks(nodes, model.graph.input.sides[0])
     nodes = rewriting.add_borders(nodes, model.graph.input)
-    fusion = fuse_rectifiers(nodes)
+    fusion = fuse(nodes, capacity.training)
     fusion = fusion._replace(nodes=rewriting.add_forks(fusion.nodes, capacity.training))
 
     lowering = Lowering(model, fusion, training=capacity.training, is_sparse=sparse)

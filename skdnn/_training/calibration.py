@@ -52,6 +52,7 @@ def calibrate(fitted: Fitted, training: Data, validation: Sequence[Data]) -> Non
         rows = sample_of(training.rows, min(COMPARED_ROWS, most))
         each = np.array([_logits(fitted, network, training, rows) for network in judged])
         offsets += _averaging_offsets(factor * each + offsets, is_softmax)
+    model.idle_predictors.clear()
     for network in model.networks():
         weights, bias = network.arrays_by_node()[OUTPUT]
         weights *= np.float32(factor)
@@ -66,7 +67,6 @@ def _logits(fitted: Fitted, network: Model, data: Data, rows: np.ndarray) -> np.
     network = replace(fitted, model=network).model_for(data.X)
     parts = [rows] if issparse(data.X) else chunks_of(rows, data.X)
     logits = [predict(network, data.X[x], np.float64, fitted.params["n_threads"]) for x in parts]
-    network.idle_predictors.clear()
     return np.concatenate(logits)
 
 

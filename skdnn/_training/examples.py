@@ -8,9 +8,11 @@ from scipy.sparse import issparse
 from skdnn._data.rows import Data
 from skdnn._graph.graph import INPUT
 from skdnn._inputs.signals import Padded
+from skdnn._plan.frozen import run_frozen_layers
 from skdnn._plan.model import Model
 from skdnn._plan.prediction import NonFiniteError, predict
 from skdnn._plan.training import Examples
+from skdnn._training.settings import Settings
 from skdnn._training.state import Fitted
 
 # Training gathers its rows again in every epoch, so an array this small is worth a copy.
@@ -35,18 +37,27 @@ def examples_of(fitted: Fitted, data: Data, mean_weight: float) -> Examples:
     return Examples(X, targets, weights, data.rows)
 
 
-def scale_in_advance(model: Model, examples: Examples, n_epochs: int) -> tuple[Model, Examples]:
-    """Scale a table once, where that pays, and give a view of the model that takes the result."""
+def work_in_advance(model: Model, examples: Examples, settings: Settings) -> tuple[Model, Examples]:
+    """Do once what every epoch would, and give a view of the model that takes the result."""
+    if model.frozen and settings.max_iter > 1:
+        model, X = run_frozen_layers(model, examples.X, settings.n_threads)
+        examples = replace(examples, X=X)
+    return _scale_in_advance(model, examples, settings)
+
+
+def _scale_in_advance(
+    model: Model, examples: Examples, settings: Settings
+) -> tuple[Model, Examples]:
     X = examples.X
     if issparse(X):
         if model.n_networks == 1 or not model.takes_sparse_rows:
             return model, examples
         return model.for_scaled_rows(), replace(examples, X=model.scaling.apply_to_sparse(X))
-    passes = n_epochs * model.n_networks
+    passes = settings.max_iter * model.n_networks
     if X.ndim > 2 or passes < 8 or 4 * X.size > SMALL_BYTES or not model.scaling.soft_clip:
         return model, examples
     try:
-        X = predict(model.networks()[0], X, np.float32, 1, target=INPUT)
+        X = predict(model.networks()[0], X, np.float32, settings.n_threads, target=INPUT)
     except NonFiniteError:  # if it is in a row that counts, training will say so
         return model, examples
     return model.for_scaled_rows(), replace(examples, X=X)

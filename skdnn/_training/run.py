@@ -16,7 +16,7 @@ from skdnn._plan.prediction import NonFiniteError
 from skdnn._plan.training import Examples, LossMeter, Run, training_runs
 from skdnn._training import calibration, stream
 from skdnn._training.epochs import run_epochs
-from skdnn._training.examples import examples_of, scale_in_advance
+from skdnn._training.examples import examples_of, work_in_advance
 from skdnn._training.lbfgs import run_lbfgs
 from skdnn._training.level import follow_level
 from skdnn._training.monitor import Monitor, Observer, Score
@@ -41,7 +41,8 @@ def train(
     model = _model_to_train(fitted, split.training[0], settings, is_stream)
     if is_stream:
         settings = _for_stream(fitted, model, examples, settings)
-    model, examples = scale_in_advance(model, examples, settings.max_iter)
+    model, examples = work_in_advance(model, examples, settings)
+    held_out = _validation_examples(fitted, model, examples, split, settings)
     with (
         training_runs(
             model.copy() if settings.average_weights else model,
@@ -54,7 +55,7 @@ def train(
         ) as runs,
         progress_report(settings.verbose, settings.max_iter) as report,
     ):
-        meters = _validation_meters(fitted, model, examples, split.validation, runs[0].team)
+        meters = [LossMeter(*pair, objective, runs[0].team) for pair in held_out]
         judged = fitted.model.networks() if len(meters) > 1 else [fitted.model]
         scores = [
             _score(meter, observer.scorer(replace(fitted, model=part), data), settings.calibrate)
@@ -122,16 +123,19 @@ def _note_losses(fitted: Fitted, settings: Settings, runs: Sequence[Run]) -> Non
     solver.settled_loss = solver.recent_loss = settled if is_at_rest else None
 
 
-def _validation_meters(
-    fitted: Fitted, model: Model, examples: Examples, validation: Sequence[Data], team: Team
-) -> list[LossMeter]:
+def _validation_examples(
+    fitted: Fitted, model: Model, examples: Examples, split: Parts, settings: Settings
+) -> list[tuple[Model, Examples]]:
     """`model` reads the training `examples`, which also hold the rows of any folds."""
-    if len(validation) > 1:
-        folds = zip(model.networks(), validation, strict=True)
-        pairs = [(network, replace(examples, rows=fold.rows)) for network, fold in folds]
-    else:
-        pairs = [(fitted.model_for(x.X), examples_of(fitted, x, x.mean_weight)) for x in validation]
-    return [LossMeter(*pair, fitted.targets.objective, team) for pair in pairs]
+    if len(split.validation) != 1:
+        folds = zip(model.networks(), split.validation, strict=False)
+        return [(network, replace(examples, rows=fold.rows)) for network, fold in folds]
+    (data,) = split.validation
+    own = examples_of(fitted, data, data.mean_weight)
+    if data.X is split.training[0].X:
+        return [(model, replace(own, X=examples.X))]
+    whole = fitted.model_for(data.X).with_frozen(model.frozen, False)
+    return [work_in_advance(whole, own, settings)]
 
 
 def _score(meter: LossMeter, scorer: Score | None, calibrates: bool) -> Score:

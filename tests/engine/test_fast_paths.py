@@ -5,7 +5,7 @@ import pytest
 
 from skdnn._engine.kernels.contracts import LossKind
 from skdnn._engine.layers import sweep
-from skdnn._plan.prediction import predict
+from skdnn._plan.prediction import build_predictor, predict
 from skdnn._plan.training import Objective
 from tests.engine import harness
 from tests.engine.harness import check, random_examples, random_model
@@ -94,6 +94,32 @@ def test_kernel_rows_on_the_border_are_skipped(monkeypatch, shape, options):
     # The path depends on the number of rows, which must not change a prediction.
     assert np.array_equal(outputs, plain_outputs)
     assert not np.array_equal(gradient, plain_gradient), "The sums should run in another order."
+
+
+@pytest.mark.parametrize("options", [{}, {"strides": 2}, {"batch_norm": True}], ids=str)
+def test_a_heavy_convolution_sums_its_gradient_in_the_update(options):
+    model = random_model((3, 5, 2), filters=(83, 91), pooling=None, head="gap", **options)
+    convolutions = [x for x in planned_layers(model) if type(x).__name__ == "Convolution"]
+    assert [x.sums_late for x in convolutions] == [False, True]
+    examples = random_examples(model, 19, weighted=True)
+    harness.check_gradients(model, examples)
+    alone, shared = (harness.engine_gradient(model, examples, n_threads=n)[1] for n in (1, 3))
+    np.testing.assert_array_equal(alone, shared)
+
+
+@pytest.mark.parametrize(
+    ("filters", "layer"),
+    [(5, "Convolution"), (21, "WinogradConvolution"), (37, "SquareWinogradConvolution")],
+)
+def test_prediction_folds_batch_normalisation_into_the_weights(filters, layer):
+    model = random_model((4, 16, 3), filters=(filters,), convs_per_stage=2, batch_norm=True)
+    plan = [type(x).__name__ for x in build_predictor(model, 1, False).network.layers]
+    assert layer in plan and "BatchNorm" not in plan
+    X, weights = harness.random_rows(model, 3), model.buffer.copy()
+    harness.check_outputs(model, X, *model.graph.shapes)
+    np.testing.assert_array_equal(model.buffer, weights)
+    model.buffer *= 1.1  # a predictor that is used again must see the new weights
+    harness.check_outputs(model, X)
 
 
 def test_a_first_layer_with_many_channels():

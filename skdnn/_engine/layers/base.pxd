@@ -16,6 +16,7 @@ cdef class Layer:
     cdef readonly tuple parameters
     cdef readonly bint takes_whole_range  # gets all of a thread's rows at once, across shards
     cdef readonly bint keeps_input  # reads its input's values in the backward pass
+    cdef readonly bint sums_late  # reads its output's gradients in the update, and has no partials
     cdef readonly bint spares_input  # can go backward when its input has no gradients
     cdef readonly bint follows_barrier  # needs the layer before it done for the whole chunk
     cdef readonly bint prepares  # derives something from its weights before each step

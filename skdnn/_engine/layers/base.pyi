@@ -9,6 +9,7 @@ class Layer:
     parameters: Final[tuple[Parameter, ...]]
     takes_whole_range: Final[bool]
     keeps_input: Final[bool]
+    sums_late: Final[bool]
     spares_input: Final[bool]
     follows_barrier: Final[bool]
     prepares: Final[bool]

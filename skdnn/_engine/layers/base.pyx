@@ -19,7 +19,7 @@ cdef class Layer:
         self.training, self.bfloat16 = capacity.training, capacity.bfloat16
         self.number, self.runs_backward = number, runs_backward
         self.allocate(capacity, block_rows)
-        if runs_backward and not self.takes_whole_range:
+        if runs_backward and not self.sums_late:
             for parameter in self.parameters:
                 parameter.allocate_partials(capacity)
 

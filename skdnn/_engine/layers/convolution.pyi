@@ -1,4 +1,5 @@
 from skdnn._engine.layers.base import Layer
+from skdnn._engine.layers.folding import Folding
 from skdnn._engine.memory import Parameter, Tensor
 
 class Convolution(Layer):
@@ -8,8 +9,10 @@ class Convolution(Layer):
         output: Tensor,
         weights: Parameter,
         bias: Parameter,
+        folding: Folding | None,
         kernel: tuple[int, int],
         strides: tuple[int, int],
         dilation: tuple[int, int],
         padding: tuple[tuple[int, int], tuple[int, int]],
+        sums_late: bool,
     ) -> None: ...

@@ -25,6 +25,14 @@ cdef class Correlation:
     cdef void forward(
         self, const Block* block, int plane, const float* weights, const float* bias, float* y
     ) noexcept nogil
+    cdef Product gradient_product(
+        self, const Block* block, int plane, const float* dy, const Py_ssize_t* dy_rows,
+        float* gradient,
+    ) noexcept nogil
+    cdef void add_gradient_rows(
+        self, const Block* chunk, const float* dy, const Py_ssize_t* dy_rows, Py_ssize_t first,
+        Py_ssize_t count, float* rows,
+    ) noexcept nogil
     cdef void add_weight_gradient(
         self, const Block* block, int plane, const float* dy, const Py_ssize_t* dy_rows,
         float* gradient,

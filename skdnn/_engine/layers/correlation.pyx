@@ -34,7 +34,7 @@ cdef class Correlation:
             capacity, planes * self.bordered_plane, 0 if keeps_input else block_rows
         )
         self.patch_corners = offsets(
-            (block_rows, self.bordered.size),
+            (capacity.rows if keeps_input else block_rows, self.bordered.size),
             (output.height, strides[0] * line),
             (output.width, strides[1] * pixel),
         )
@@ -43,7 +43,7 @@ cdef class Correlation:
         )
         self.weight_rows = offsets((self.taps * input.channels, output.stride))
         self.output_sweep = Sweep(
-            capacity, block_rows, output, self.patch_corners,
+            capacity, block_rows, output, self.patch_corners[:block_rows * output.pixels],
             offsets((output.height, strides[0]), start=-top), input.height - 1,
             kernel[0], dilation[0], kernel[1] * input.channels,
         )
@@ -97,7 +97,7 @@ cdef class Correlation:
         product.b, product.bias, product.c = weights, bias, y
         self.output_sweep.multiply(&product, block)
 
-    cdef void add_weight_gradient(
+    cdef Product gradient_product(
         self, const Block* block, int plane, const float* dy, const Py_ssize_t* dy_rows,
         float* gradient,
     ) noexcept nogil:
@@ -108,7 +108,24 @@ cdef class Correlation:
         product.b, product.b_steps, product.c = dy, dy_rows, gradient
         product.a_transposed = product.accumulate = True
         product.may_skip = False
+        return product
+
+    cdef void add_weight_gradient(
+        self, const Block* block, int plane, const float* dy, const Py_ssize_t* dy_rows,
+        float* gradient,
+    ) noexcept nogil:
+        cdef Product product = self.gradient_product(block, plane, dy, dy_rows, gradient)
         self.output_sweep.add_weight_gradient(&product, block)
+
+    cdef void add_gradient_rows(
+        self, const Block* chunk, const float* dy, const Py_ssize_t* dy_rows, Py_ssize_t first,
+        Py_ssize_t count, float* rows,
+    ) noexcept nogil:
+        """Some rows of the weights' gradient, over a whole chunk."""
+        cdef Product product = self.gradient_product(chunk, 0, dy, dy_rows, rows)
+        product.rows, product.a_rows = count, product.a_rows + first
+        product.bfloat16 = False  # it packs whole vectors of rows, and `first` may lie inside one
+        self.kernels.multiply(&product)
 
     cdef void transpose_tap(self, Py_ssize_t tap, const float* weights, float* out) noexcept nogil:
         self.kernels.transpose(

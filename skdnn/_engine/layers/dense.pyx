@@ -29,7 +29,7 @@ cdef class Dense(Layer):
     def __init__(self, Tensor input, Tensor output, weights, bias, rectifies, gates):
         super().__init__(input, output, weights, bias)
         self.weights, self.bias, self.rectifies, self.gates = weights, bias, rectifies, gates
-        self.takes_whole_range = self.spares_input = True
+        self.takes_whole_range = self.sums_late = self.spares_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
         self.alarm = capacity.alarm

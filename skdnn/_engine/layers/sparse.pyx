@@ -61,7 +61,7 @@ cdef class SparseDense(SparseSource):
     def __init__(self, Tensor output, weights, bias):
         super().__init__(None, output, weights, bias)
         self.weights, self.bias, self.width = weights, bias, weights.rows
-        self.takes_whole_range = True
+        self.takes_whole_range = self.sums_late = True
 
     cdef void forward(self, const Block* block) noexcept nogil:
         cdef float* y = self.output.values.of(block)

@@ -1,4 +1,5 @@
 from skdnn._engine.layers.base import Layer
+from skdnn._engine.layers.folding import Folding
 from skdnn._engine.memory import Parameter, Tensor
 
 class SquareWinogradConvolution(Layer):
@@ -8,6 +9,7 @@ class SquareWinogradConvolution(Layer):
         output: Tensor,
         weights: Parameter,
         bias: Parameter,
+        folding: Folding | None,
         kernel: tuple[int, int],
         padding: tuple[tuple[int, int], tuple[int, int]],
     ) -> None: ...

@@ -6,6 +6,7 @@ kernel that is a quarter of the direct algorithm's arithmetic.
 
 from skdnn._engine.kernels.contracts cimport WINOGRAD_POINTS, Product, Squares
 from skdnn._engine.layers.base cimport Layer
+from skdnn._engine.layers.folding cimport Folding, bias_of
 from skdnn._engine.layers.transforms cimport input_transform, output_transform, weight_transform
 from skdnn._engine.memory cimport Block, Capacity, Parameter, Tensor
 
@@ -29,15 +30,16 @@ cdef class SquareWinogradConvolution(Layer):
     """For square kernels of 3 to 5, with no strides or dilation, on an input of padded pixels."""
 
     cdef Parameter weights, bias
+    cdef Folding folding  # or None
     cdef Squares x_squares, y_squares, weight_squares
     cdef Py_ssize_t per_image, group_size, piece_channels
     cdef Py_ssize_t[::1] x_rows, y_rows, neighbours
     cdef float[:, ::1] weight_points, transposed  # a row for each point
     cdef float[:, ::1] x_points, y_points, gradient_points  # a row for each thread and point
 
-    def __init__(self, Tensor input, Tensor output, weights, bias, kernel, padding):
+    def __init__(self, Tensor input, Tensor output, weights, bias, folding, kernel, padding):
         super().__init__(input, output, weights, bias)
-        self.weights, self.bias = weights, bias
+        self.weights, self.bias, self.folding = weights, bias, folding
         # Transforming the input again costs less than keeping its points.
         self.prepares = self.spares_input = self.keeps_input = True
         (side, _), ((top, _), (left, _)) = kernel, padding
@@ -75,6 +77,8 @@ cdef class SquareWinogradConvolution(Layer):
         self.y_rows = offsets((max(self.group_size, x.channels), y.stride))
         self.neighbours = offsets((max(x.channels, y.channels), 1))
         self.weight_points = zeros(POINTS, spaced(x.channels * y.stride))
+        if self.folding is not None:
+            self.folding.allocate(capacity)
         if x.gradients is not None:
             self.transposed = zeros(POINTS, y.channels * x.stride)
         if self.runs_backward:
@@ -88,6 +92,8 @@ cdef class SquareWinogradConvolution(Layer):
         cdef Py_ssize_t bands = (self.input.channels + BAND - 1) // BAND
         cdef Py_ssize_t turn = (thread + self.number) % n_threads  # layers take turns to go first
         squares.point_stride = self.weight_points.shape[1]
+        if self.folding is not None:
+            self.folding.settle(thread)
         for band in range(bands * turn // n_threads, bands * (turn + 1) // n_threads):
             first = band * BAND
             count = min(BAND, self.input.channels - first)
@@ -96,9 +102,9 @@ cdef class SquareWinogradConvolution(Layer):
                 &squares, &self.weights.values[first * stride],
                 &self.weight_points[0, first * stride],
             )
-            if self.input.gradients is None:
-                continue
-            for point in range(POINTS):
+            for point in range(0 if self.folding is None else POINTS):
+                self.folding.scale(thread, &self.weight_points[point, first * stride], count)
+            for point in range(0 if self.input.gradients is None else POINTS):
                 self.kernels.transpose(
                     &self.weight_points[point, first * stride], stride, count, self.output.channels,
                     &self.transposed[point, first], self.input.stride,
@@ -136,8 +142,8 @@ cdef class SquareWinogradConvolution(Layer):
                 product.c = &self.y_points[own + point, 0]
                 self.kernels.multiply(&product)
             self.kernels.squares_from_points(
-                &ys, &self.y_points[own, 0], &self.bias.values[0], self.output.values.of(block),
-                False,
+                &ys, &self.y_points[own, 0], bias_of(self.bias, self.folding, block.thread),
+                self.output.values.of(block), False,
             )
 
     cdef void backward(self, const Block* block) noexcept nogil:

@@ -8,6 +8,7 @@ from libc.string cimport memset
 from skdnn._engine.kernels.contracts cimport WINOGRAD_POINTS, Tiling
 from skdnn._engine.layers.base cimport Layer
 from skdnn._engine.layers.correlation cimport Correlation
+from skdnn._engine.layers.folding cimport Folding, bias_of
 from skdnn._engine.layers.transforms cimport input_transform, output_transform, weight_transform
 from skdnn._engine.memory cimport Block, Buffer, Capacity, Parameter, Tensor
 
@@ -18,6 +19,7 @@ cdef class WinogradConvolution(Layer):
     """For kernels 3 to 5 wide, with no strides or dilation, on an input of padded pixels."""
 
     cdef Parameter weights, bias
+    cdef Folding folding  # or None
     cdef tuple kernel, padding
     cdef Correlation correlation
     cdef Tiling input_tiling, output_tiling, weight_tiling
@@ -25,9 +27,10 @@ cdef class WinogradConvolution(Layer):
     cdef float[:, ::1] weight_points, transposed  # a row for each point
     cdef float[:, ::1] weight_gradient_points  # a row for each thread and point
 
-    def __init__(self, Tensor input, Tensor output, weights, bias, kernel, padding):
+    def __init__(self, Tensor input, Tensor output, weights, bias, folding, kernel, padding):
         super().__init__(input, output, weights, bias)
         self.weights, self.bias, self.kernel, self.padding = weights, bias, kernel, padding
+        self.folding = folding
         self.prepares = self.spares_input = True
 
     def allocate(self, Capacity capacity, Py_ssize_t block_rows):
@@ -54,6 +57,8 @@ cdef class WinogradConvolution(Layer):
         )
         self.output_points = Buffer(capacity, WINOGRAD_POINTS * y_plane.size, block_rows)
         self.weight_points = zeros(WINOGRAD_POINTS, height * tap_size)
+        if self.folding is not None:
+            self.folding.allocate(capacity)
         if self.runs_backward:
             self.input_gradient_points = Buffer(
                 capacity, WINOGRAD_POINTS * x_plane.size, block_rows
@@ -68,11 +73,17 @@ cdef class WinogradConvolution(Layer):
         cdef Py_ssize_t lines = one_line.lines, line, point
         cdef Py_ssize_t turn = (thread + self.number) % n_threads  # layers take turns to go first
         one_line.lines = 1
+        if self.folding is not None:
+            self.folding.settle(thread)
         for line in range(lines * turn // n_threads, lines * (turn + 1) // n_threads):
             self.kernels.to_points(
                 &one_line, &self.weights.values[line * one_line.width * one_line.stride],
                 &self.weight_points[0, line * one_line.stride],
             )
+            for point in range(0 if self.folding is None else WINOGRAD_POINTS):
+                self.folding.scale(
+                    thread, &self.weight_points[point, line * one_line.stride], self.input.channels
+                )
             for point in range(WINOGRAD_POINTS if self.runs_backward else 0):
                 self.correlation.transpose_tap(
                     line, &self.weight_points[point, 0], &self.transposed[point, 0]
@@ -97,7 +108,8 @@ cdef class WinogradConvolution(Layer):
                 points + point * outputs.point_stride,
             )
         self.kernels.from_points(
-            &outputs, points, &self.bias.values[0], self.output.values.of(block)
+            &outputs, points, bias_of(self.bias, self.folding, block.thread),
+            self.output.values.of(block),
         )
 
     cdef void backward(self, const Block* block) noexcept nogil:
