@@ -18,6 +18,7 @@ from benchmarks.accuracy import (
     tables,
     text,
     toys,
+    waits,
 )
 from benchmarks.accuracy.settings import Settings
 from benchmarks.harness.command import absolute_path, parse, positive_int, run_suites
@@ -36,9 +37,12 @@ SUITES = {
     "images": images.run,
     "signals": signals.run,
     "toys": toys.run,
+    "waits": waits.run,
 }
 SYSTEMS = (
     "skdnn",
+    "earlier",
+    "lightgbm",
     "mlp",
     "boosting",
     "forest",

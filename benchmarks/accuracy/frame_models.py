@@ -23,7 +23,7 @@ BOOSTING_CATEGORIES = 255  # the most that HistGradientBoosting takes; the rares
 def build(system: str, task: str, X: Any, seed: int, params: dict[str, Any]) -> Any:
     """An unfitted model for the columns of `X`. Of skdnn's `params`, boosting takes constraints."""
     regression = task in REGRESSIONS
-    if system == "skdnn":
+    if system in models.SKDNN_BUILDS:
         loss = {"loss": "quantile", "quantile": QUANTILES} if task == "intervals" else {}
         return models.build(system, "classification", regression, seed, loss | params)
     if task == "text":
@@ -31,6 +31,9 @@ def build(system: str, task: str, X: Any, seed: int, params: dict[str, Any]) -> 
     kind, text = "Regressor" if regression else "Classifier", text_columns(X)
     if system == "catboost":
         steps = [catboost(kind, text, seed)]
+    elif system == "lightgbm":
+        as_categories = FunctionTransformer(lambda X: X.astype(dict.fromkeys(text, "category")))
+        steps = [as_categories, models.build(system, task, regression, seed, {})]
     elif system in ("linear", "tfidf"):
         ridge, logistic = RidgeCV(np.logspace(-2, 4, 13)), LogisticRegression(max_iter=1_000)
         impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)

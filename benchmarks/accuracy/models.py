@@ -11,11 +11,13 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from benchmarks.accuracy.datasets import TABLE_TASKS
 from benchmarks.harness.environments import usable_cores
 
+SKDNN_BUILDS = ("skdnn", "earlier")
+
 
 def build(system: str, task: str, regression: bool, seed: int, params: dict[str, Any]) -> Any:
     """`params` go to skdnn only."""
     kind = "Regressor" if regression else "Classifier"
-    if system == "skdnn":
+    if system in SKDNN_BUILDS:
         import skdnn
 
         family = "DNN" if task in TABLE_TASKS else "CNN"
@@ -27,6 +29,11 @@ def build(system: str, task: str, regression: bool, seed: int, params: dict[str,
         channels_first = FunctionTransformer(lambda X: X.transpose(0, 2, 1).copy())
         rocket = MiniRocketClassifier(n_jobs=len(usable_cores()), random_state=seed)
         return make_pipeline(channels_first, rocket)
+    if system == "lightgbm":
+        import lightgbm
+
+        threads = len(usable_cores())
+        return getattr(lightgbm, "LGBM" + kind)(n_jobs=threads, random_state=seed, verbose=-1)
     if system == "logistic":
         return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1_000))
     if system == "mlp":

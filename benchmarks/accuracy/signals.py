@@ -24,7 +24,7 @@ def run(workers: Workers, settings: Settings) -> Iterator[Table]:
     systems = settings.among("skdnn", "minirocket")
     rows = [
         {"Set": dataset.name, "Group": group} | _measure(workers, settings, dataset, systems)
-        for dataset, group in _find_sets(settings)
+        for dataset, group in find_sets(settings)
         if systems and settings.wants(dataset.name, group)
     ]
     formats = {SYSTEMS[system].label: LOSS for system in systems} | {"skdnn log loss": LOSS}
@@ -42,7 +42,7 @@ def run(workers: Workers, settings: Settings) -> Iterator[Table]:
     yield Table("signals-means", title, {"Group": TEXT, "Sets": TEXT} | formats, totals)
 
 
-def _find_sets(settings: Settings) -> Iterator[tuple[Dataset, str]]:
+def find_sets(settings: Settings) -> Iterator[tuple[Dataset, str]]:
     """The classifications in the subfolder `signals`, and then the folder's own."""
     for folder in (settings.folder / "signals", settings.folder):
         for dataset in find(folder):

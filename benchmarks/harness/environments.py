@@ -13,8 +13,12 @@ class System:
     modules: tuple[str, ...]
     variables: dict[str, str] = field(default_factory=dict)
     python: str = sys.executable
+    build: str | None = None
 
     def missing_modules(self) -> list[str]:
+        if self.build is not None:
+            is_built = self.build and os.path.isdir(os.path.join(self.build, "skdnn"))
+            return [] if is_built else ["the build that EARLIER_BUILD should name"]
         if self.python != sys.executable:  # a failed import there is listed with the failures
             return [] if which(self.python) else [self.python]
         return [module for module in self.modules if find_spec(module) is None]
@@ -25,6 +29,8 @@ KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": "4000000000", "MALLOC_MMAP_THRESHOLD_": "
 
 SYSTEMS = {
     "skdnn": System("skdnn", ("skdnn",)),
+    # Another version, to race against: a folder that holds its built package.
+    "earlier": System("Earlier skdnn", ("skdnn",), build=os.getenv("EARLIER_BUILD", "")),
     "bfloat16": System("skdnn bfloat16", ("skdnn",)),
     "mlp": System("MLP", ("sklearn",)),
     "pytorch": System("PyTorch", ("torch",), KEEP_HEAP),
@@ -33,6 +39,7 @@ SYSTEMS = {
     "boosting": System("HistGradientBoosting", ("sklearn",)),
     "forest": System("RandomForest", ("sklearn",)),
     "catboost": System("CatBoost", ("catboost",)),
+    "lightgbm": System("LightGBM", ("lightgbm",)),
     "linear": System("Linear", ("sklearn",)),
     "tfidf": System("TF-IDF and linear", ("sklearn",)),
     "logistic": System("LogisticRegression", ("sklearn",)),
@@ -67,6 +74,8 @@ def usable_cores() -> list[int]:
 def environment(system: str, avx2: bool) -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
     variables |= SYSTEMS[system].variables
+    if build := SYSTEMS[system].build:
+        variables["BENCHMARKED_BUILD"] = os.path.abspath(build)
     if avx2:
         variables |= AVX2_ONLY | {"NPY_DISABLE_CPU_FEATURES": " ".join(_numpy_avx512_targets())}
     return variables

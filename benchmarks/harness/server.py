@@ -57,6 +57,8 @@ if __name__ == "__main__":
     os.setpgid(0, 0)
     # Libraries size their thread pools on import, so this comes before any of them.
     os.sched_setaffinity(0, cores)
+    if build := os.getenv("BENCHMARKED_BUILD"):
+        sys.path.insert(0, build)  # PYTHONPATH would come after this project's own folder
     with Connection(socket) as connection:
         connection.send((True, None))
         serve(connection)

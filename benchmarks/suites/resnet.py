@@ -42,3 +42,16 @@ def run(workers: Workers, settings: Settings) -> Iterator[Table]:
             for system, result in results.items()
         ]
     yield table
+    if settings.wants("resnet18-frozen") and settings.among("skdnn"):
+        yield _frozen(workers, settings)
+
+
+def _frozen(workers: Workers, settings: Settings) -> Table:
+    entries = {x: Entry("skdnn", "resnet18:freeze", (x == "fit",)) for x in ("one pass", "fit")}
+    results = race(workers, "resnet18-frozen", entries, settings.repeats or 3)
+    rows = [
+        {"Job": job, "Time": result.seconds, "Passes": time_ratio(results, job, "one pass")}
+        for job, result in results.items()
+    ]
+    formats = {"Job": TEXT, "Time": SECONDS, "Passes": RATIO}
+    return Table("frozen", 'ResNet-18 under freeze="all", without augmentation', formats, rows)

@@ -11,21 +11,24 @@ from benchmarks.suites.settings import Settings
 
 IN_TURN = "one after the other"
 BACKENDS = {IN_TURN: "sequential", "loky": "loky", "threads": "threading"}
+GRIDS = {
+    "grid": ("grid_search", "A 36-fit grid search of one plain network on digits"),
+    "activations": ("activation_search", "The defaults under four activations, on 5,000 rows"),
+}
 
 
 def run(workers: Workers, settings: Settings) -> Iterator[Table]:
-    if settings.wants("grid"):
-        yield _grid(workers, settings)
+    for name in GRIDS:
+        if settings.wants(name):
+            yield _grid(workers, settings, name)
     if settings.among("skdnn"):
         yield _two_fits(workers, settings)
 
 
-def _grid(workers: Workers, settings: Settings) -> Table:
-    entries = {
-        system: Entry(system, "parallel:grid_search", (system,))
-        for system in settings.among("skdnn", "mlp")
-    }
-    results = race(workers, "grid", entries, settings.repeats or 3)
+def _grid(workers: Workers, settings: Settings, name: str) -> Table:
+    job, title = GRIDS[name]
+    entries = {x: Entry(x, f"parallel:{job}", (x,)) for x in settings.among("skdnn", "mlp")}
+    results = race(workers, name, entries, settings.repeats or 3)
     formats = {"System": TEXT, "Time": SECONDS, "Over skdnn": RATIO, "Best accuracy": LOSS}
     rows = [
         {
@@ -36,7 +39,7 @@ def _grid(workers: Workers, settings: Settings) -> Table:
         }
         for system, result in results.items()
     ]
-    return Table("search", "A 36-fit grid search on digits with n_jobs=2", formats, rows)
+    return Table(name, f"{title}, with n_jobs=2", formats, rows)
 
 
 def _two_fits(workers: Workers, settings: Settings) -> Table:

@@ -7,7 +7,8 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.utils.parallel import Parallel, delayed
 
-from benchmarks.data import load
+from benchmarks.accuracy import models
+from benchmarks.data import load, make_hard_table
 from benchmarks.systems.estimators import build
 from benchmarks.workloads import Workload
 
@@ -27,6 +28,16 @@ def grid_search(system: str) -> Callable[[], dict]:
     search = GridSearchCV(
         build(system, DIGITS), GRID, cv=folds, n_jobs=2, refit=False, error_score="raise"
     )
+    return lambda: {"accuracy": float(search.fit(X, y).best_score_)}
+
+
+def activation_search(system: str) -> Callable[[], dict]:
+    """Each system at its defaults, but for the activation."""
+    X, y = make_hard_table(5_000, 50)
+    model = models.build(system, "classification", False, 0, {})
+    name = "mlpclassifier__activation" if system == "mlp" else "activation"
+    grid = {name: ["identity", "logistic", "tanh", "relu"]}
+    search = GridSearchCV(model, grid, cv=3, n_jobs=2, error_score="raise")
     return lambda: {"accuracy": float(search.fit(X, y).best_score_)}
 
 

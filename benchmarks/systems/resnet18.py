@@ -46,6 +46,21 @@ def tune(system: str) -> Callable[[], dict]:
     return lambda: {"check": float(_estimator().fit(X, y).loss_)}
 
 
+def freeze(trains: bool) -> Callable[[], dict]:
+    """A default fit of a new head on a frozen body, or else one pass of that body."""
+    from sklearn.frozen import FrozenEstimator
+
+    from skdnn import CNNClassifier
+
+    X, y = load(TUNING)
+    body = _estimator().fit(X[:32], y[:32])
+    if not trains:
+        return lambda: {"check": float(body.transform(X).mean())}
+    still = {"random_shift": 0, "random_flip": False}
+    head = CNNClassifier(pretrained=FrozenEstimator(body), freeze="all", random_state=0, **still)
+    return lambda: {"check": float(head.fit(X, y).loss_)}
+
+
 def _estimator() -> Any:
     from skdnn import CNNClassifier
     from skdnn.layers import Activation, BatchNorm, Conv, GlobalPool, Pool, Residual
