@@ -38,7 +38,9 @@ def run(workers: Workers, settings: Settings) -> Iterator[Table]:
         systems = settings.among("skdnn", "earlier", *peers)
         scores = [_score(workers, settings, case, systems) for case in cases]
         labels = [SYSTEMS[x].label for x in systems if scores and all(x in own for own in scores)]
-        formats = {"Set": TEXT} | dict.fromkeys(labels, LOSS) | {f"{x} fit": SECONDS for x in labels}
+        formats = (
+            {"Set": TEXT} | dict.fromkeys(labels, LOSS) | {f"{x} fit": SECONDS for x in labels}
+        )
         table = Table(f"waits_{group}", f"Errors and fit times: {group}", formats)
         for case, own in zip(cases, scores, strict=True):
             row = {SYSTEMS[x].label: score["error"] for x, score in own.items()}

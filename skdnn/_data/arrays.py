@@ -19,6 +19,14 @@ def chunks_of(rows: np.ndarray, X: np.ndarray) -> Iterator[np.ndarray]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def parts_of(X: np.ndarray, rows: np.ndarray | None = None) -> Iterator[np.ndarray]:
+    """Some distinct rows of X, in chunks to read. If they are all its rows, none is copied."""
+    if rows is not None and len(rows) < len(X):
+        return (X[chunk] for chunk in chunks_of(rows, X))
+    size = max(1, CHUNK_VALUES * len(X) // X.size)
+    return (X[start : start + size] for start in range(0, len(X), size))
+
+
 def open_row_values(values: Any, name: str, may_have_gaps: bool = False) -> np.ndarray:
     """Targets, classes or weights as an array of their own kind.
 

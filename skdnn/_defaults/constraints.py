@@ -177,7 +177,7 @@ CONSTRAINTS = (
     Constraint(
         "solver='lbfgs'",
         lambda p, data: p["solver"] == "lbfgs",
-        {"max_iter": 200, "tol": 1e-4, "n_iter_no_change": inf, "learning_rate": "one_cycle"}
+        {"max_iter": 200, "tol": 1e-4, "n_iter_no_change": inf, "learning_rate": "linear"}
         | _off("n_networks", "batch_norm", "weight_decay", "average_weights", *_NOISE),
         {
             "penalty": "adds an L1 term, which is not smooth",
@@ -221,7 +221,7 @@ CONSTRAINTS = (
     Constraint("A generous max_iter", _is_only_a_cap, {"learning_rate": "constant"}),
     Constraint(
         "A schedule with no end",
-        lambda p, data: p["learning_rate"] not in ("cosine", "one_cycle"),
+        lambda p, data: p["learning_rate"] not in ("linear", "cosine", "one_cycle"),
         {"tol": 1e-4, "n_iter_no_change": 10},
     ),
     Constraint("tol", lambda p, data: p["tol"] is not None, {"n_iter_no_change": 10}),

@@ -11,9 +11,9 @@ RARE_SHARE = 0.1
 BATCH_VALUES = 2**25  # in one map; training holds some tens of times as many
 
 
-def batch_size(data: Facts, first_stride: int, first_filters: int) -> int:
+def batch_size(data: Facts, first_stride: int, first_filters: int, few_rows: int) -> int:
     positions = prod(ceil(side / first_stride) for side in data.sides)
-    usual = 16 if data.n_rows < 128 else 32 if data.n_rows < MANY_ROWS else 64
+    usual = 16 if data.n_rows < few_rows else 32 if data.n_rows < MANY_ROWS else 64
     return min(usual, max(4, BATCH_VALUES // max(data.sample.size, positions * first_filters)))
 
 

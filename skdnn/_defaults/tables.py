@@ -6,7 +6,7 @@ from skdnn._defaults.facts import COMMON, Facts, Rules, clip
 
 MOST_EMBEDDED_COLUMNS = 300
 FEWEST_EMBEDDED_LABELS = 150
-SMALL_TABLE_ROWS, LARGE_TABLE_ROWS = 1500, 20_000
+SMALL_TABLE_ROWS = 1500
 FEWEST_ROWS_FOR_FOLDS = 24
 LEAST_TREND, STRONG_TREND, SURE_TREND = 0.05, 0.9, 0.97  # R²
 TREND_ROWS_PER_COLUMN = 8
@@ -21,10 +21,8 @@ def _hidden_layer_sizes(data: Facts) -> tuple[int, ...]:
     if _is_like_text(data):
         return (32 * clip(data.n_outputs / 8, 1, 4),)
     if data.n_outputs > 8:
-        return (128, 192)
-    if data.n_rows < SMALL_TABLE_ROWS:
-        return (64, 64)
-    return (96, 192) if data.n_rows < LARGE_TABLE_ROWS else (128, 128)
+        return (128, 128)
+    return (64, 64) if data.n_rows < SMALL_TABLE_ROWS else (64, 128)
 
 
 def _dropout(data: Facts) -> float:
@@ -35,7 +33,7 @@ def _dropout(data: Facts) -> float:
     return (
         most
         if _is_like_text(data)
-        else round(min(most, max(0.1, 7 / sqrt(data.n_independent()))), 2)
+        else round(min(most, max(0.05, 4 / sqrt(data.n_independent()))), 2)
     )
 
 
@@ -45,8 +43,9 @@ def _weight_decay(data: Facts) -> float:
 
 
 def _max_iter(data: Facts) -> int:
-    effort = 7 + 2 * log2(data.n_outputs) if _is_like_text(data) else 40
-    return clip(effort * sqrt(4000 / data.n_rows), 3, 60)
+    if _is_like_text(data):
+        return clip((7 + 2 * log2(data.n_outputs)) * sqrt(4000 / data.n_rows), 3, 60)
+    return clip((20 if data.is_classification else 22) * (4000 / data.n_rows) ** (1 / 3), 3, 60)
 
 
 def _embedding(data: Facts) -> str | None:
@@ -63,7 +62,7 @@ def _linear_trend(data: Facts) -> bool:
 
 RULES: Rules = COMMON | {
     "solver": lambda data: "adam" if data.is_sparse else "muon",
-    "learning_rate_init": 0.018,
+    "learning_rate_init": lambda data: 0.025 if data.is_classification else 0.018,
     "n_networks": 8,
     "hidden_layer_sizes": _hidden_layer_sizes,
     "scaling": "robust",

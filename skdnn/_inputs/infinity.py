@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skdnn._data.arrays import chunks_of
+from skdnn._data.arrays import parts_of
 
 LARGEST = float(np.finfo(np.float32).max)
 
@@ -17,22 +17,25 @@ def learn_extremes(X: np.ndarray, rows: np.ndarray, signs: np.ndarray | None) ->
     """
     low, high = np.full((2, X.shape[1]), np.nan)
     is_read = np.zeros((2, X.shape[1]), bool)
-    for chunk in chunks_of(rows, X):
-        values = X[chunk]
-        if holds_infinity(values):
-            is_read |= [(values == end).any(axis=0) for end in (-np.inf, np.inf)]
-            values = np.where(np.isinf(values), np.nan, values)
-        low, high = np.fmin(low, np.fmin.reduce(values)), np.fmax(high, np.fmax.reduce(values))
+    for values in parts_of(X, rows):
+        if (is_infinite := np.isinf(ends := _ends(values))).any():
+            is_read |= is_infinite & [ends[0] < 0, ends[1] > 0]
+            ends = _ends(np.where(np.isinf(values), np.nan, values))
+        low, high = np.fmin(low, ends[0]), np.fmax(high, ends[1])
     low, high = np.nan_to_num([low, high]).clip(-LARGEST, LARGEST)
     margin = np.where(high > low, high - low, np.maximum(abs(high), 1)) / 2
     below, above = np.where(is_read | (signs is None or signs == 0), margin, np.inf)
     return np.clip([low - below, high + above], -LARGEST, LARGEST)
 
 
+def _ends(values: np.ndarray) -> np.ndarray:
+    return np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+
+
 def holds_infinity(X: Any) -> bool:
     if not (isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.size):
         return False
-    return np.fmax.reduce(X, None) == np.inf or np.fmin.reduce(X, None) == -np.inf
+    return any(np.isinf(part).any() for part in parts_of(X))
 
 
 def replace_infinity(X: Any, extremes: np.ndarray | None) -> Any:

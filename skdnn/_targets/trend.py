@@ -116,23 +116,26 @@ def _cross_fit(z: np.ndarray, y: np.ndarray, shares: np.ndarray, fits: list[Spli
         return _Ridges(
             np.hstack([x.slopes for x in each]), np.hstack([x.unexplained for x in each])
         )
-    basis = np.eye(z.shape[1]) if len(z) >= z.shape[1] else np.linalg.qr(z.T)[0]
-    z, everything = z @ basis, np.arange(len(z))
+    basis = None if len(z) >= z.shape[1] else np.linalg.qr(z.T)[0]
+    z, everything = z if basis is None else z @ basis, np.arange(len(z))
+    width, table = z.shape[1], np.hstack([np.ones((len(z), 1)), z, y]) * np.sqrt(shares)[:, None]
+    products = table[:, : 1 + width].T @ table
     errors, paths = np.zeros((len(PENALTIES), y.shape[1])), []
     for training, held_out in [*fits, Split(everything, everything[:0])]:
-        weights = shares[training] / shares[training].sum()
-        z_mean, y_mean = weights @ z[training], weights @ y[training]
-        centred = z[training] - z_mean
-        weighted = centred.T * weights
-        values, vectors = np.linalg.eigh(weighted @ centred)
-        turned = vectors.T @ (weighted @ (y[training] - y_mean))
+        left_out = np.delete(table, training, axis=0)  # they are the fewer
+        moments = (products - left_out[:, : 1 + width].T @ left_out) / shares[training].sum()
+        z_mean, y_mean = np.split(moments[0, 1:], [width])
+        covariances = moments[1:, 1:] - np.outer(z_mean, moments[0, 1:])
+        values, vectors = np.linalg.eigh(covariances[:, :width])
+        turned = vectors.T @ covariances[:, width:]
         path = vectors @ (turned / (values.clip(0) + PENALTIES[:, None])[..., None])
-        residuals = (z[held_out] - z_mean) @ path + y_mean - y[held_out]
-        errors += shares[held_out] @ residuals**2
+        residuals = np.tensordot(z[held_out] - z_mean, path, (1, 1)) + (y_mean - y[held_out, None])
+        errors += np.tensordot(shares[held_out], residuals**2, 1)
         paths.append(path)
     errors /= sum(shares[split.held_out].sum() for split in fits)
     slopes = np.array(paths)[:, errors.argmin(axis=0), :, np.arange(y.shape[1])]
-    return _Ridges(slopes.transpose(1, 0, 2) @ basis.T, errors.min(axis=0))
+    slopes = slopes.transpose(1, 0, 2)
+    return _Ridges(slopes if basis is None else slopes @ basis.T, errors.min(axis=0))
 
 
 def _cross_fit_known(

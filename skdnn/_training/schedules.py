@@ -2,14 +2,14 @@
 
 import numpy as np
 
-NEED_HORIZON = ("cosine", "one_cycle")
-WARM_UP_SHARE = 0.25  # of one_cycle's steps
+NEED_HORIZON = ("linear", "cosine", "one_cycle")
+WARM_UP_SHARES = {"linear": 0.1, "one_cycle": 0.25}  # of the steps
 WARM_UP_START = 0.04
 AVERAGING_GAP = 4  # steps
 
 
 def peak_epoch(schedule: str, n_epochs: int) -> float:
-    return WARM_UP_SHARE * n_epochs if schedule == "one_cycle" else 0
+    return WARM_UP_SHARES.get(schedule, 0) * n_epochs
 
 
 def rate_multiples(
@@ -23,9 +23,10 @@ def rate_multiples(
     progress = (epoch + np.arange(n_steps) / n_steps) / n_epochs
     if schedule == "cosine":
         return _cosine_fall(progress)
-    rise = WARM_UP_START + (1 - WARM_UP_START) * progress / WARM_UP_SHARE
-    fall = _cosine_fall((progress - WARM_UP_SHARE) / (1 - WARM_UP_SHARE))
-    return np.where(progress < WARM_UP_SHARE, rise, fall)
+    peak = WARM_UP_SHARES[schedule]
+    rise = WARM_UP_START + (1 - WARM_UP_START) * progress / peak
+    past = (progress - peak) / (1 - peak)
+    return np.where(past < 0, rise, 1 - past if schedule == "linear" else _cosine_fall(past))
 
 
 def _cosine_fall(progress: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ from skdnn._training.monotone import start_within, weight_bounds
 from skdnn._training.state import Fitted, SolverState
 
 N_BINS = 48
+NARROWEST_BIN = 1e-6  # beside its column's usual one
 FEWEST_PROFILED_ROWS = 16
 
 
@@ -141,6 +142,14 @@ def _choose_embedding(
     with np.errstate(all="ignore"):  # training reports values that are not finite
         quantiles = statistics.quantiles(data.X, data.rows, data.shares, levels, columns)
         scaled = np.nan_to_num(scaling.apply(quantiles, columns)).clip(-1e38, 1e38)
-    edges = [tuple(np.unique(column).tolist()) for column in scaled.astype(np.float32).T]
+    edges = [_distinct_edges(column) for column in scaled.astype(np.float32).T]
     edges = [x * 2 if len(x) == 1 else x for x in edges]  # a sample may miss a rare value
     return PiecewiseEmbedding, {"columns": tuple(columns.tolist()), "edges": tuple(edges)}
+
+
+def _distinct_edges(quantiles: np.ndarray) -> tuple[float, ...]:
+    """Values that differ only by rounding get no bin, or a network could tell them apart."""
+    edges = np.unique(quantiles).astype(np.float64)
+    widths = np.diff(edges)
+    is_wide = widths > NARROWEST_BIN * np.median(widths) if len(widths) else []
+    return tuple(edges[[True, *is_wide]].tolist())

@@ -38,6 +38,7 @@ def rate_at(p, step, n_rows):
         "invscaling": (epoch * n_rows + 1) ** -p.power_t,
         # With a huge tol only the first epoch improves, and the third exhausts the patience.
         "adaptive": 1 if epoch < 3 else 1 / 5,
+        "linear": min(0.04 + 9.6 * progress, (1 - progress) / 0.9),
         "cosine": np.cos(np.pi * progress / 2) ** 2,
         "one_cycle": 0.04 + 0.96 * rise if rise < 1 else np.cos(np.pi * fall / 2) ** 2,
     }
@@ -154,7 +155,7 @@ def test_classical_momentum(momentum, instruction_set):
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-@pytest.mark.parametrize("schedule", ["invscaling", "adaptive", "cosine", "one_cycle"])
+@pytest.mark.parametrize("schedule", ["invscaling", "adaptive", "linear", "cosine", "one_cycle"])
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_schedule(solver, schedule):
     stalls = {"tol": 1e9, "n_iter_no_change": 1} if schedule == "adaptive" else {}

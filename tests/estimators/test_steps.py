@@ -114,7 +114,7 @@ def test_the_first_call_fixes_scaling_and_every_auto():
     assert model.resolved_params_ == resolved
 
 
-@pytest.mark.parametrize("schedule", ["cosine", "one_cycle"])
+@pytest.mark.parametrize("schedule", ["linear", "cosine", "one_cycle"])
 def test_a_stream_has_no_horizon_so_its_rate_is_constant(schedule):
     model = partial_fit(small(learning_rate=schedule, learning_rate_init=0.01), X, y)
     assert_same_model(model, partial_fit(small(learning_rate_init=0.01), X, y), X)

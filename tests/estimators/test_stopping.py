@@ -160,7 +160,7 @@ def test_max_fun_bounds_lbfgs():
         assert small(solver="lbfgs", max_iter=99, max_fun=5, tol=1e-9).fit(X, y).n_iter_ <= 5
 
 
-@pytest.mark.parametrize("schedule", ["cosine", "one_cycle"])
+@pytest.mark.parametrize("schedule", ["linear", "cosine", "one_cycle"])
 def test_a_schedule_with_a_horizon_runs_to_its_end_in_silence(schedule):
     model = plain(learning_rate=schedule, learning_rate_init=1e-9, tol="auto", max_iter=30)
     assert model.fit(X, y).n_iter_ == 30

@@ -1,63 +1,93 @@
-# The passes over a tensor that batch normalisation makes.
+# The passes over a tensor that batch normalisation makes. Each takes a band of columns at a time,
+# whose constants and sums stay in registers.
+from libc.math cimport INFINITY
+
 from skdnn._engine.kernels.contracts cimport Rescaling, WeightedRows
 
 cdef enum:
-    SUMMED_VECTORS = 16  # columns are summed side by side, so that memory is read in its order
+    BAND_VECTORS = 4
+
+cdef enum Pass:
+    RESCALE
+    ADD_RESCALED
+    SUM_MOMENTS
+    SUM_GRADIENTS
 
 
-cdef inline vec rescale(const Rescaling* r, vec x, Py_ssize_t column) noexcept nogil:
-    x -= load(r.center + column)
-    return multiply_add(x, load(r.factor + column), load(r.offset + column))
+# What a pass reads and writes. It uses only some of them.
+cdef struct Operands:
+    WeightedRows rows
+    Rescaling rescaling
+    const float* x
+    const float* dy
+    float* out
+    float* sums
+    float* product_sums
+
+
+cdef inline void pass_over_band(Operands o, Py_ssize_t first, int width, Pass kind) noexcept nogil:
+    """`width` and `kind` are constants."""
+    cdef vec centers[BAND_VECTORS]
+    cdef vec factors[BAND_VECTORS]
+    cdef vec offsets[BAND_VECTORS]
+    cdef vec sums[BAND_VECTORS]
+    cdef vec product_sums[BAND_VECTORS]
+    cdef vec floor = splat(0 if o.rescaling.rectifies else -INFINITY), weight, centered, term, y
+    cdef Py_ssize_t sample, column, i = first, _
+    cdef int j
+    for j in range(width):
+        column = first + j * LANES
+        centers[j] = load(o.rescaling.center + column)
+        factors[j] = splat(0) if kind == SUM_MOMENTS else load(o.rescaling.factor + column)
+        offsets[j] = splat(0) if kind == SUM_MOMENTS else load(o.rescaling.offset + column)
+    for sample in range(o.rows.count):
+        weight = splat(o.rows.weights[sample] if o.rows.weights else 1)
+        for j in range(width):
+            sums[j] = product_sums[j] = splat(0)
+        for _ in range(o.rows.pixels):
+            for j in range(width):
+                column = i + j * LANES
+                term = centered = load(o.x + column) - centers[j]
+                y = multiply_add(centered, factors[j], offsets[j])
+                if kind == RESCALE:
+                    store(o.out + column, maximum(floor, weight * y))
+                elif kind == ADD_RESCALED:
+                    store(o.out + column, load(o.out + column) + maximum(floor, weight * y))
+                elif kind == SUM_GRADIENTS:
+                    term = if_greater(y, floor, load(o.dy + column), splat(0))
+                    store(o.out + column, term * factors[j])
+                sums[j] += term
+                product_sums[j] += term * centered
+            i += o.rows.stride
+        for j in range(width if kind in (SUM_MOMENTS, SUM_GRADIENTS) else 0):
+            column = first + j * LANES
+            store(o.sums + column, load(o.sums + column) + weight * sums[j])
+            store(o.product_sums + column, load(o.product_sums + column) + weight * product_sums[j])
+
+
+cdef inline void pass_over(Operands o, Pass kind) noexcept nogil:
+    cdef Py_ssize_t first, left
+    for first from 0 <= first < o.rows.stride by BAND_VECTORS * LANES:
+        left = (o.rows.stride - first) // LANES
+        if left == 1:
+            pass_over_band(o, first, 1, kind)
+        elif left == 2:
+            pass_over_band(o, first, 2, kind)
+        elif left == 3:
+            pass_over_band(o, first, 3, kind)
+        else:
+            pass_over_band(o, first, BAND_VECTORS, kind)
 
 
 cdef void rescale_columns(
     const WeightedRows* rows, const Rescaling* rescaling, const float* x, float* y, bint adds
 ) noexcept nogil:
     """Write the rescaled x to y, or add it, times each sample's weight."""
-    cdef Rescaling r = rescaling[0]
-    cdef Py_ssize_t stride = rows.stride, pixels = rows.pixels, sample, column, i = 0, _
-    cdef vec weight, value
-    for sample in range(rows.count):
-        weight = splat(rows.weights[sample] if rows.weights else 1)
-        for _ in range(pixels):
-            for column from 0 <= column < stride by LANES:
-                value = weight * rescale(&r, load(x + i), column)
-                value = maximum(splat(0), value) if r.rectifies else value
-                store(y + i, load(y + i) + value if adds else value)
-                i += LANES
-
-
-cdef inline void sum_columns(
-    WeightedRows rows, Rescaling r, const float* x, const float* dy, float* dx, float* sums,
-    float* product_sums, bint backward,
-) noexcept nogil:
-    cdef vec totals[2][SUMMED_VECTORS]
-    cdef vec weight, centered, term
-    cdef Py_ssize_t sample, first, count, pixel, j, column, i
-    for sample in range(rows.count):
-        weight = splat(rows.weights[sample] if rows.weights else 1)
-        for first from 0 <= first < rows.stride by SUMMED_VECTORS * LANES:
-            count = min(SUMMED_VECTORS, (rows.stride - first) // LANES)
-            for j in range(count):
-                totals[0][j] = totals[1][j] = splat(0)
-            for pixel in range(sample * rows.pixels, (sample + 1) * rows.pixels):
-                for j in range(count):
-                    column = first + j * LANES
-                    i = pixel * rows.stride + column
-                    term = centered = load(x + i) - load(r.center + column)
-                    if backward:
-                        term = load(dy + i)
-                        if r.rectifies:
-                            term = if_greater(
-                                rescale(&r, load(x + i), column), splat(0), term, splat(0)
-                            )
-                        store(dx + i, term * load(r.factor + column))
-                    totals[0][j] += term
-                    totals[1][j] += term * centered
-            for j in range(count):
-                column = first + j * LANES
-                store(sums + column, load(sums + column) + weight * totals[0][j])
-                store(product_sums + column, load(product_sums + column) + weight * totals[1][j])
+    cdef Operands operands = Operands(rows[0], rescaling[0], x, NULL, y, NULL, NULL)
+    if adds:
+        pass_over(operands, ADD_RESCALED)
+    else:
+        pass_over(operands, RESCALE)
 
 
 cdef void add_moments(
@@ -65,7 +95,7 @@ cdef void add_moments(
 ) noexcept nogil:
     """For each column add Σ w·(x - center) and Σ w·(x - center)²."""
     cdef Rescaling centering = Rescaling(center, NULL, NULL, False)
-    sum_columns(rows[0], centering, x, NULL, NULL, sums, squares, False)
+    pass_over(Operands(rows[0], centering, x, NULL, NULL, sums, squares), SUM_MOMENTS)
 
 
 cdef void rescale_backward(
@@ -73,4 +103,7 @@ cdef void rescale_backward(
     float* dx, float* offset_gradients, float* factor_gradients,
 ) noexcept nogil:
     """Write dx, and add to the other two."""
-    sum_columns(rows[0], rescaling[0], x, dy, dx, offset_gradients, factor_gradients, True)
+    pass_over(
+        Operands(rows[0], rescaling[0], x, dy, dx, offset_gradients, factor_gradients),
+        SUM_GRADIENTS,
+    )

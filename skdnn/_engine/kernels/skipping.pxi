@@ -3,6 +3,7 @@
 from libc.stdint cimport uint64_t
 
 from skdnn._engine.kernels.contracts cimport Product
+from skdnn._engine.system cimport is_amd
 
 cdef extern from *:
     """
@@ -17,8 +18,10 @@ cdef extern from *:
     int lowest_bit "__builtin_ctzll"(uint64_t) noexcept nogil
     int count_bits "__builtin_popcountll"(uint64_t) noexcept nogil
 
+# A strip loads a vector for each multiply-add, which Intel's cache cannot keep up at 512 bits.
+cdef Py_ssize_t MOST_NONZERO_PERCENT = 65 if LANES < 16 or is_amd() else 35
+
 cdef enum:
-    MOST_NONZERO_PERCENT = 65
     SAMPLED_LINES = 4
     COPYING_ROWS = 32  # fewer rows of A do not repay a copy of B
     SWAPPED_ROWS = 192  # they fit the scratch space between a packed B and a packed A

@@ -54,10 +54,10 @@ class SolverParameters:
     )
     learning_rate: str = parameter(
         "auto",
-        one_of("auto", "constant", "invscaling", "adaptive", "cosine", "one_cycle"),
+        one_of("auto", "constant", "invscaling", "adaptive", "linear", "cosine", "one_cycle"),
         """
-        {"constant", "invscaling", "adaptive", "cosine", "one_cycle", "auto"}
-        The schedule of step sizes, for every solver but ``"lbfgs"``. ``"cosine"`` and
+        {"constant", "invscaling", "adaptive", "linear", "cosine", "one_cycle", "auto"}
+        The schedule of step sizes, for every solver but ``"lbfgs"``. ``"linear"``, ``"cosine"`` and
         ``"one_cycle"`` span the `max_iter` epochs of one call of `fit`. A `partial_fit` that
         follows takes small steps unless its rows have drifted; one that comes first keeps the peak.
         """,
