@@ -59,6 +59,8 @@ RULES: Rules = maps.RULES | {
     "learning_rate_init": 0.02,
     # A long fit gets no more decay in all than a short one.
     "weight_decay": lambda data: round(min(0.3, 8 / sqrt(data.n_rows)), 3),
-    "batch_size": lambda data: maps.batch_size(data, _first_stride(data), FILTERS[0], 128),
-    "max_iter": lambda data: clip(2800 / sqrt(data.n_rows), 3, 40),
+    "batch_size": lambda data: maps.batch_size(
+        data, _first_stride(data), FILTERS[0], (128, 2048, 32_768)
+    ),
+    "max_iter": lambda data: clip(10_500 / data.n_rows ** (2 / 3), 3, 40),
 }

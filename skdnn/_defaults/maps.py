@@ -1,5 +1,7 @@
 """The rules that signals and images share."""
 
+from bisect import bisect
+from collections.abc import Sequence
 from math import ceil, inf, prod
 
 from skdnn._defaults.facts import COMMON, Facts, Rules
@@ -11,9 +13,10 @@ RARE_SHARE = 0.1
 BATCH_VALUES = 2**25  # in one map; training holds some tens of times as many
 
 
-def batch_size(data: Facts, first_stride: int, first_filters: int, few_rows: int) -> int:
+def batch_size(data: Facts, first_stride: int, first_filters: int, doublings: Sequence[int]) -> int:
+    """It doubles at each of these numbers of rows, as far as memory allows."""
     positions = prod(ceil(side / first_stride) for side in data.sides)
-    usual = 16 if data.n_rows < few_rows else 32 if data.n_rows < MANY_ROWS else 64
+    usual = 16 << bisect(doublings, data.n_rows)
     return min(usual, max(4, BATCH_VALUES // max(data.sample.size, positions * first_filters)))
 
 

@@ -44,7 +44,9 @@ RULES: Rules = maps.RULES | {
     "average_flips": False,
     "learning_rate_init": 0.015,
     "weight_decay": lambda data: round(min(0.05, 8 / sqrt(data.n_rows)), 3),
-    "batch_size": lambda data: maps.batch_size(data, _first_stride(data), FIRST_FILTERS, 1024),
+    "batch_size": lambda data: maps.batch_size(
+        data, _first_stride(data), FIRST_FILTERS, (1024, 2048)
+    ),
     "max_iter": lambda data: clip(
         (560 if data.is_classification else 350) / sqrt(data.n_rows), 3, 70
     ),

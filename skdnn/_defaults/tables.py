@@ -45,7 +45,7 @@ def _weight_decay(data: Facts) -> float:
 def _max_iter(data: Facts) -> int:
     if _is_like_text(data):
         return clip((7 + 2 * log2(data.n_outputs)) * sqrt(4000 / data.n_rows), 3, 60)
-    return clip((20 if data.is_classification else 22) * (4000 / data.n_rows) ** (1 / 3), 3, 60)
+    return clip(22 * (4000 / data.n_rows) ** (1 / 3), 3, 60)
 
 
 def _embedding(data: Facts) -> str | None:
