@@ -33,8 +33,12 @@ def find_directions(parameter: Any, labels: Sequence[Any]) -> np.ndarray | None:
         return None
     directions = np.zeros(len(labels), np.int8)
     if isinstance(parameter, dict):
+        signs: dict[int, int] = {}
         for column, sign in parameter.items():
-            directions[list(find_listed([column], labels, "monotonic_cst"))] = sign
+            for position in _find_column(column, labels):
+                if signs.setdefault(position, sign) != sign:
+                    raise ValueError(f"monotonic_cst gives {labels[position]!r} two directions.")
+                directions[position] = sign
     elif len(parameter) == len(labels):
         directions[:] = parameter
     else:
@@ -42,6 +46,16 @@ def find_directions(parameter: Any, labels: Sequence[Any]) -> np.ndarray | None:
             f"monotonic_cst has {len(parameter)} values, but X has {len(labels)} columns."
         )
     return directions if directions.any() else None
+
+
+def _find_column(key: str | int, labels: Sequence[Any]) -> set[int]:
+    positions = find_listed([key], labels, "monotonic_cst")
+    if isinstance(key, int) and labels[key] != key and key in labels:
+        raise ValueError(
+            f"monotonic_cst has the key {key}, which is one column's label and another's position. "
+            f"Name the columns with strings, or give a list of every column's direction."
+        )
+    return positions
 
 
 def restore_directions(saved: Any, parameter: Any, shape: tuple[int, ...]) -> np.ndarray | None:

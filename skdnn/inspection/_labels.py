@@ -1,5 +1,6 @@
 """Turns the cells of a user's table into short labels, and into ranks for a scale of colours."""
 
+from contextlib import suppress
 from datetime import datetime, time
 from typing import Any
 
@@ -7,9 +8,11 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.stats import rankdata
 
-from skdnn._inputs.columns.cells import measure, read_cell
+from skdnn._inputs.columns.cells import read_cell
 from skdnn._inputs.columns.column import Column, NumpyColumn
-from skdnn._inputs.columns.spelling import is_gap, parse
+from skdnn._inputs.columns.kinds.date import Date
+from skdnn._inputs.columns.kinds.vector import Vector
+from skdnn._inputs.columns.learning import recognise
 from skdnn._inputs.columns.tables import is_frame, open_table
 from skdnn.inspection._drawing import literally
 
@@ -47,8 +50,7 @@ def describe(column: Column, row: int) -> str:
 
 def rank(column: Column) -> np.ndarray:
     """From 0 for the lowest number or date to 1 for the highest. Any other cell has NaN."""
-    whole = column.measures()
-    values = whole.values if whole else np.array(list(map(_measure, column.objects())))
+    values = _measure(column)
     ranks, is_known = np.full(len(values), np.nan), ~np.isnan(values)
     if is_known.any():
         known = rankdata(values[is_known])
@@ -63,7 +65,11 @@ def _read(cell: Any) -> Any:
         return type(cell).__name__
 
 
-def _measure(cell: Any) -> float:
-    if isinstance(value := _read(cell), str):  # a CSV file's dates are text
-        value = None if is_gap(value) else parse(value)[1]
-    return measure(value)
+def _measure(column: Column) -> np.ndarray:
+    """As a network would read it, since a CSV file's dates and prices are text."""
+    with suppress(TypeError, ValueError):  # a few dates may be ambiguous, or a cell unreadable
+        if (found := recognise(column)) and not isinstance(found, Vector):
+            return (found.in_order(column) if isinstance(found, Date) else found).encode(column)[
+                :, 0
+            ]
+    return np.full(len(column), np.nan)

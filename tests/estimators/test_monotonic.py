@@ -189,6 +189,23 @@ def test_a_frame_s_column_is_read_only_by_its_order(column, values, is_late):
     assert len(model.column_kinds_[column]) == 1
 
 
+@pytest.mark.parametrize("dtype", [None, str])
+def test_it_holds_when_the_clocks_go_back(dtype):
+    times = pd.date_range("2021-10-31", periods=48, freq="5min", tz="Europe/Paris") + pd.Timedelta(
+        "1h"
+    )
+    frame = pd.DataFrame({"sold": times.astype(dtype or times.dtype)})
+    model = quick(monotonic_cst=[1], learning_rate_init=0.03).fit(frame, np.arange(48))
+    assert (np.diff(model.predict(frame)) >= 0).all()
+    assert model.score(frame, np.arange(48)) > 0.8
+
+
+def test_a_key_that_could_mean_either_of_two_columns_is_refused():
+    X, y = problem()
+    with pytest.raises(ValueError, match="one column's label and another's position"):
+        quick(monotonic_cst={1: 1}).fit(pd.DataFrame(X).drop(columns=0), y)
+
+
 def test_it_learns_bends_of_both_kinds_and_leaves_the_other_columns_free():
     X = np.random.default_rng(0).uniform(-1, 1, (2000, 4))
     a, b, c, d = X.T
@@ -234,6 +251,7 @@ def test_every_spelling_gives_the_same_bits():
         ({"monotonic_cst": [1, 0]}, "has 2 values, but X has 4 columns"),
         ({"monotonic_cst": [0, 2, 0, 0]}, "-1, 0 or 1"),
         ({"monotonic_cst": {"age": 1}}, "names 'age', which is no column"),
+        ({"monotonic_cst": {"rooms": 1, 1: -1}}, "gives 'rooms' two directions"),
         ({"monotonic_cst": {"town": 1}}, "'town'.*cannot order"),
         ({"categorical_features": ["rooms"]}, "'rooms'.*cannot order"),
         ({"activation": ("relu", "gelu")}, "activation, which can fall"),

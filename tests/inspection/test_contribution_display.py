@@ -69,6 +69,13 @@ def test_all_rows_are_dots_coloured_by_rank():
     assert_array_equal(ranks, [[1, -1, 0], [-1, -1, -1], [1, 0, -1], [-1, -1, -1]])
 
 
+def test_numbers_and_dates_that_are_held_as_text_are_ranked_too():
+    prices, days = ["$1,200.50", "?", "$90"], ["25/12/2024", "01/02/2025", "13/01/2023"]
+    table = pd.DataFrame({"price": prices, "day": days, "unsure": ["01/02/03"] * 3, "id": 1})
+    ranks = display_of(table).plot().scatter_.get_array().filled(-1).reshape(3, 4).T
+    assert_array_equal(ranks[:2], [[1, -1, 0], [0.5, 1, 0]])
+
+
 @pytest.mark.parametrize("container", [np.array, sparse.coo_matrix])
 def test_the_largest_columns_come_first_and_the_rest_are_added_up(container):
     ax = plt.subplots()[1]

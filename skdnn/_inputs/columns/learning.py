@@ -106,7 +106,7 @@ class _Chooser:
         if self.wishes.directions is not None and self.wishes.directions[owner]:
             return _in_order(column, is_declared)
         if not is_declared:
-            if found := _recognise(column):
+            if found := recognise(column):
                 return self._measured(found, column, may_grow)
             if not kinds_in(column):
                 return []
@@ -129,15 +129,15 @@ class _Chooser:
         return [found]
 
 
-def _recognise(column: Column) -> Encoding | None:
+def recognise(column: Column) -> Encoding | None:
     return next(filter(None, (kind.recognise(column) for kind in MEASURED)), None)
 
 
 def _in_order(column: Column, is_declared: bool) -> list[Encoding]:
     """One feature that rises with the column. A weekday or a code's level would not."""
-    found = None if is_declared else _recognise(column)
+    found = None if is_declared else recognise(column)
     if isinstance(found, Date):
-        return [replace(found, parts=("elapsed",))]
+        return [found.in_order(column)]
     if isinstance(found, Number | Time):
         return [found]
     if is_declared or kinds_in(column):

@@ -35,11 +35,14 @@ def name_zone(description: str, instants: np.ndarray, offsets: np.ndarray) -> st
     sample = list(zip(instants[order].tolist(), offsets[order].tolist(), strict=True))
     names = sorted(available_timezones() - {"localtime"})
     mentioned = [name for name in names if "/" in name and name in description]
-    fixed = str(timezone(timedelta(microseconds=offsets[0])))
-    for name in (*mentioned, fixed, *names):
+    for name in (*mentioned, fixed_zone(offsets[0]), *names):
         if (zone := find_zone(name)) and all(_offset(zone, at) == x for at, x in sample):
             return name
     return "UTC"
+
+
+def fixed_zone(offset: float) -> str:
+    return str(timezone(timedelta(microseconds=offset)))
 
 
 def on_wall_clock(instants: np.ndarray, zone: tzinfo) -> np.ndarray:

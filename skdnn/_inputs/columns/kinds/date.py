@@ -15,7 +15,7 @@ from skdnn._inputs.columns.kinds.base import Encoding, Feature, Input, Writer
 from skdnn._inputs.columns.measuring import are_gaps, kinds_in, may_hold, measure_with
 from skdnn._inputs.columns.messages import quote
 from skdnn._inputs.columns.spelling import spell
-from skdnn._inputs.columns.zones import find_zone, name_zone, on_wall_clock
+from skdnn._inputs.columns.zones import find_zone, fixed_zone, name_zone, on_wall_clock
 
 # The days in 400, 100, 4 and 1 years, counted so that each leap day ends its cycle.
 ERA, CENTURY, OLYMPIAD, YEAR = 146_097, 36_524, 1461, 365
@@ -79,6 +79,11 @@ class Date(Encoding):
         clock = self.microseconds(column)
         clock = np.unique(clock[~np.isnan(clock)])
         return replace(self, parts=tuple(x for x in self.parts if np.ptp(PARTS[x](clock)) > 0))
+
+    def in_order(self, column: Column) -> "Date":
+        """One feature that rises with time, on a clock that summer's end does not put back."""
+        zone = self.zone and fixed_zone(np.nanmin(column.once(_offsets)))
+        return replace(self, parts=("elapsed",), zone=zone)
 
     def features(self) -> list[Feature]:
         return [Feature(f":{part}") for part in self.parts]
