@@ -65,7 +65,8 @@ def _load_body(estimator: Any, pretrained: Any, X: Any) -> Body:
     if source is None or getattr(source, "_takes_maps", None) != kind._takes_maps:
         raise ValueError(
             f"pretrained must be a FrozenEstimator, which survives clone, around a fitted "
-            f"{'CNN' if kind._takes_maps else 'DNN'} of skdnn's; got {brief(pretrained)}."
+            f"{'CNN' if kind._takes_maps else 'DNN'} of skdnn's, such as a pipeline's last step; "
+            f"got {brief(pretrained)}."
         )
     check_is_fitted(source)
     if not kind._takes_maps:

@@ -69,6 +69,13 @@ def test_numbers_with_gaps(step):
     assert_agrees(pipeline, 1.5 * np.roll(X, 1, axis=1))
 
 
+@pytest.mark.parametrize(("seen", "unseen"), [(None, "None"), ("None", None), (np.nan, "nan")])
+def test_a_gap_is_not_taken_for_the_text_that_spells_it(seen, unseen):
+    X = pd.DataFrame({"a": ["some", seen] * (N_ROWS // 2)}, dtype=object)
+    pipeline = before_network(OneHotEncoder(handle_unknown="ignore")).fit(X, VALUES)
+    assert_agrees(pipeline, pd.DataFrame({"a": ["some", seen, unseen]}, dtype=object))
+
+
 def test_a_number_that_marks_gaps():
     X = np.nan_to_num(table_with_gaps().astype(float), nan=-999.9)
     assert_agrees(before_network(SimpleImputer(missing_values=-999.9)).fit(X, VALUES), X)
@@ -201,7 +208,7 @@ def test_documents(step):
         (
             OneHotEncoder(),
             pd.DataFrame({"a": ["None", None] * (N_ROWS // 2)}, dtype=object),
-            "categories in 'a'",
+            "'a' may hold both None and the text 'None'",
         ),
     ],
     ids=["function", "power", "accents", "sublinear", "date", "long code", "two gaps"],

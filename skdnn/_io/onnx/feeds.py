@@ -1,6 +1,6 @@
 """The step that reads an input settles its type, and how `onnx_inputs` makes it from X."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -59,21 +59,34 @@ def give_numbers(fields: Sequence[Field], step: Any) -> None:
             )
 
 
-def give_text(field: Field, step: Any) -> None:
-    """scikit-learn's steps heed every letter, so they are not given a network's tidied levels."""
+def give_text(field: Field, step: Any, sought: Sequence[Any]) -> None:
+    """scikit-learn's steps heed every letter, so they are not given a network's tidied levels.
+
+    They also tell None from "None", so each input notes which of the two is `sought`.
+    """
     _refuse_times(tensor := field.tensor, step)
     if isinstance(tensor, Input) and tensor.is_column and (field.is_text or tensor.read is None):
-        tensor.dtype, tensor.read = object, _read_text
+        tensor.dtype, tensor.read = object, partial(_read_text, tensor.is_string)
     elif not field.is_text:
         raise ValueError(
             f"{type(step).__name__} was fitted on text, where ONNX has the numbers of "
             f"{tensor.name!r}. Give that column to one step alone, and pass X as in fit."
         )
+    for source in tensor.sources:
+        assert isinstance(source, Input)
+        for value in sought:
+            is_string = isinstance(value, str)
+            if source.is_string.setdefault(str(value), is_string) != is_string:
+                raise ValueError(
+                    f"{source.name!r} may hold both {value} and the text {str(value)!r}, which "
+                    f"ONNX cannot tell apart for {type(step).__name__}. Replace one before fitting."
+                )
 
 
 def give_documents(field: Field) -> None:
     if isinstance(tensor := field.tensor, Input):
-        tensor.dtype, tensor.read = object, _read_text if tensor.is_column else _read_documents
+        read = partial(_read_text, tensor.is_string) if tensor.is_column else _read_documents
+        tensor.dtype, tensor.read = object, read
 
 
 def _refuse_times(tensor: Tensor, step: Any) -> None:
@@ -160,12 +173,17 @@ def _read_column(source: Encoding, encodings: Sequence[Encoding], column: Column
     return values
 
 
-def _read_text(column: Column) -> np.ndarray:
-    return np.array([writable(str(cell)) for cell in column.objects()], object)[:, None]
+def _read_text(is_string: Mapping[str, bool], column: Column) -> np.ndarray:
+    """A cell that is only spelt like a value that a step looks for is made to differ from it."""
+    texts = (
+        f"{cell}\ufffd" if is_string.get(str(cell)) == (not isinstance(cell, str)) else str(cell)
+        for cell in column.objects()
+    )
+    return np.array([*map(writable, texts)], object)[:, None]
 
 
 def _read_documents(X: Any) -> np.ndarray:
-    return _read_text(NumpyColumn(X))[:, 0]
+    return _read_text({}, NumpyColumn(X))[:, 0]
 
 
 def _read_array(X: Any) -> Any:

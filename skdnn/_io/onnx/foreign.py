@@ -63,7 +63,8 @@ def give_to_foreign(fields: Sequence[Field], step: Any) -> None:
     if type(step) not in (*TRANSFORMERS, *VECTORIZERS, *REGRESSORS, *CLASSIFIERS):
         raise ValueError(
             f"to_onnx cannot convert {type(step).__name__}: no ONNX form of it is known to agree "
-            f"with scikit-learn. Apply it outside the pipeline, or use another step."
+            f"with scikit-learn. Use another step, or apply it yourself and export the steps "
+            f"that follow it, such as pipeline[1:]."
         )
     if isinstance(step, VECTORIZERS):
         _check_vectorizer(step)

@@ -70,13 +70,15 @@ def _add_imputer(writer: Writer, fields: Sequence[Field], step: Any) -> list[Fie
     may_fill_text = step.strategy == "constant" and step.statistics_.dtype == object
     for field, fill in zip(fields, fills, strict=True):
         if isinstance(fill, str) or (field.is_text and may_fill_text):
-            give_text(field, step)
+            give_text(field, step, [mark])
         else:
             give_numbers([field], step)
     filled: list[Field] = []
     flags: list[Field] = []
-    for is_text, run in groupby(fields, lambda field: field.is_text):
+    # Text is filled a column at a time, so that a later step knows which input each comes from.
+    for _, run in groupby(fields, lambda field: field.is_text and field):
         own = list(run)
+        is_text = own[0].is_text
         own_fills, dtype = fills[len(filled) :][: len(own)], object if is_text else np.float64
         x = join(writer, own, dtype)
         if is_text:
@@ -124,7 +126,7 @@ def _find_levels(writer: Writer, field: Field, levels: list[Any], step: Any) -> 
     """Each row's position among the levels, or their number for an unknown value."""
     known = [level for level in levels if not _is_gap(level)]
     if not all(isinstance(x, Real | np.bool_) for x in known) or (field.is_text and not known):
-        give_text(field, step)
+        give_text(field, step, levels)
         keys = [writable(str(level)) for level in levels]
         if len(set(keys)) == len(keys) and all(isinstance(level, str) for level in known):
             table = {"keys_strings": keys, "values_int64s": list(range(len(keys)))}

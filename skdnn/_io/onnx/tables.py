@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from dataclasses import field as dataclass_field
 from itertools import groupby
 from math import prod
 from typing import Any, NamedTuple
@@ -20,6 +21,8 @@ class Input(Tensor):
     is_column: bool = False
     holds_times: bool = False
     read: Callable[[Any], np.ndarray] | None = None  # gives its values, from X or from a `Column`
+    # For each text that a step looks for, whether it stands for a string or for a gap or number.
+    is_string: dict[str, bool] = dataclass_field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.sources = (self,)
