@@ -151,5 +151,5 @@ def _distinct_edges(quantiles: np.ndarray) -> tuple[float, ...]:
     """Values that differ only by rounding get no bin, or a network could tell them apart."""
     edges = np.unique(quantiles).astype(np.float64)
     widths = np.diff(edges)
-    is_wide = widths > NARROWEST_BIN * np.median(widths) if len(widths) else []
+    is_wide = widths > NARROWEST_BIN * (np.median(widths) if len(widths) else 0)
     return tuple(edges[[True, *is_wide]].tolist())

@@ -200,15 +200,23 @@ def test_thin_products_stay_in_float32(shape, n_rows, hidden, options):
     np.testing.assert_array_equal(asked, harness.engine_gradient(model, examples)[1])
 
 
+def mostly_inactive(model):
+    """Processors differ in how many zeros they need before they skip them."""
+    for biases in model.views()["intercepts"][:-1]:
+        biases -= 0.7
+    return model
+
+
 @pytest.mark.parametrize("sizes", [(64, 128), (257, 150, 131), (530, 300)], ids=str)
 @pytest.mark.parametrize("n_rows", [1, 37, 300])
 def test_skipping_the_zeros_of_dense_layers(sizes, n_rows):
-    check(random_model((270,), hidden=sizes, activation="relu"), n_rows)
+    check(mostly_inactive(random_model((270,), hidden=sizes, activation="relu")), n_rows)
 
 
 @pytest.mark.parametrize("options", [{"strides": 2}, {"kernel_size": 1}, {}], ids=str)
 def test_skipping_the_zeros_of_convolutions(options):
-    check(random_model((8, 16, 1), filters=(128, 144), activation="relu", **options), 3)
+    model = random_model((8, 16, 1), filters=(128, 144), activation="relu", **options)
+    check(mostly_inactive(model), 3)
 
 
 def test_skipping_zeros_changes_no_bit():

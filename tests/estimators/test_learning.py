@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -108,7 +109,9 @@ def test_l1_gives_exact_zeros_and_l2_none(kind, solver):
 
 
 def test_a_larger_alpha_gives_smaller_weights():
-    models = [small(alpha=alpha, max_iter=20).fit(*data()) for alpha in (0, 0.03, 1)]
+    # Under the largest, early stopping may rightly keep the first epoch.
+    network = small(max_iter=20, early_stopping=False)
+    models = [clone(network).set_params(alpha=alpha).fit(*data()) for alpha in (0, 0.03, 1)]
     sizes = np.array([[abs(array).sum() for array in model.coefs_] for model in models])
     assert (np.diff(sizes, axis=0) < 0).all()
 

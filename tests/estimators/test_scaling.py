@@ -101,6 +101,12 @@ def test_imputation_takes_an_empty_column_and_infinity(scaling):
     assert model.fit(with_value(empty, (1, 1), np.inf), y).score(empty, y) > 0.85
 
 
+def test_values_that_differ_only_by_rounding_share_a_bin():
+    grades = np.resize([-2, -1, 0, 1e-9, 1, 2], (400, 1))
+    exact, rounded = small().fit(grades, y).decision_function([[0], [1e-9]])
+    assert rounded == pytest.approx(exact, abs=1e-6)
+
+
 def test_two_valued_columns_pass_the_embedding():
     model = small(embedding="periodic").fit(np.c_[X[:, 0] > 0, X[:, 1:], np.ones(400)], y)
     assert model.embedded_columns_.tolist() == [1, 2, 3]
