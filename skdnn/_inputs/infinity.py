@@ -9,11 +9,14 @@ from skdnn._data.arrays import parts_of
 LARGEST = float(np.finfo(np.float32).max)
 
 
-def learn_extremes(X: np.ndarray, rows: np.ndarray, signs: np.ndarray | None) -> np.ndarray:
-    """(2, columns) that stand for −∞ and ∞: half the finite values' range beyond each end of it.
+def learn_extremes(
+    X: np.ndarray, rows: np.ndarray, signs: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """(2, columns) that stand for −∞ and ∞, and X with them in place.
 
-    No value may pass them in a monotonic column, which has one of the `signs`. They clip it, so are
-    as far out as can be unless training reads them.
+    They lie half the finite values' range beyond each end of it. No value may pass them in a
+    monotonic column, which has one of the `signs`. They clip it, so are as far out as can be unless
+    training reads them.
     """
     low, high = np.full((2, X.shape[1]), np.nan)
     is_read = np.zeros((2, X.shape[1]), bool)
@@ -25,7 +28,9 @@ def learn_extremes(X: np.ndarray, rows: np.ndarray, signs: np.ndarray | None) ->
     low, high = np.nan_to_num([low, high]).clip(-LARGEST, LARGEST)
     margin = np.where(high > low, high - low, np.maximum(abs(high), 1)) / 2
     below, above = np.where(is_read | (signs is None or signs == 0), margin, np.inf)
-    return np.clip([low - below, high + above], -LARGEST, LARGEST)
+    extremes = np.clip([low - below, high + above], -LARGEST, LARGEST)
+    is_known_finite = len(rows) == len(X) and not is_read.any()
+    return extremes, X if is_known_finite else replace_infinity(X, extremes)
 
 
 def _ends(values: np.ndarray) -> np.ndarray:

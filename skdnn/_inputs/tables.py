@@ -50,7 +50,8 @@ class TableReader(Reader):
         reader = replace(reader, directions=directions)
         if reading.imputes and isinstance(X, np.ndarray):
             check_lengths(X, lesson.targets)
-            reader = replace(reader, extremes=learn_extremes(X, lesson.rows, reader.signs))
+            extremes, X = learn_extremes(X, lesson.rows, reader.signs)
+            reader = replace(reader, extremes=extremes)
         return reader, reader._show(X)
 
     def learn_more(self, X: Any, lesson: Lesson) -> tuple[Reader, Any]:
@@ -67,10 +68,10 @@ class TableReader(Reader):
                 encoder = grow_encoder(encoder, open_table(data, lesson.rows), wishes)
             matrix = teach_again(encoder, table, teaching)
         _refuse_gaps(matrix, encoder, self.reading, data, "X")
-        return replace(self, encoder=encoder), self._show(check_samples(matrix, self.reading, None))
+        matrix = self.without_infinity(check_samples(matrix, self.reading, None))
+        return replace(self, encoder=encoder), self._show(matrix)
 
     def _show(self, X: Any) -> Any:
-        X = self.without_infinity(X)
         if self.encoder:
             _shown.get([]).append(X)
         return X

@@ -41,6 +41,11 @@ def build_predictor(model: Model, n_threads: int, sparse: bool, target: str = OU
     return Predictor(build_network(model, capacity, sparse=sparse, target=target))
 
 
+def count_useful_threads(model: Model, n_rows: int) -> int:
+    work = n_rows * model.n_networks * model.n_views * model.multiply_adds
+    return min(n_rows, work // MULTIPLY_ADDS_PER_THREAD)
+
+
 def predict(
     model: Model,
     X: Any,
@@ -65,10 +70,8 @@ def predict(
         ]
         return np.concatenate(results)[np.concatenate([x.rows for x in parts]).argsort()]
     n_rows, is_sparse = X.shape[0], not isinstance(X, np.ndarray)
-    work = n_rows * model.n_networks * model.n_views * model.multiply_adds
-    useful_threads = min(n_rows, work // MULTIPLY_ADDS_PER_THREAD)
     stays_sparse = is_sparse and model.takes_sparse_rows
-    if useful_threads > 1:
+    if (useful_threads := count_useful_threads(model, n_rows)) > 1:
         with team_for(useful_threads, n_threads) as team:
             predictor = build_predictor(model, team.size, stays_sparse, target)
             return _run_slabs(model, predictor, team, X, stays_sparse, dtype, link, finish)

@@ -12,8 +12,9 @@ from skdnn._data.rows import Data
 from skdnn._data.statistics import sample_of
 from skdnn._engine.team import Team
 from skdnn._plan.model import Model
-from skdnn._plan.prediction import NonFiniteError
-from skdnn._plan.training import Examples, LossMeter, Run, training_runs
+from skdnn._plan.prediction import NonFiniteError, count_useful_threads
+from skdnn._plan.threads import team_for
+from skdnn._plan.training import Examples, LossMeter, training_runs
 from skdnn._training import calibration, stream
 from skdnn._training.epochs import run_epochs
 from skdnn._training.examples import examples_of, work_in_advance
@@ -32,16 +33,44 @@ class Parts(NamedTuple):
     validation: Sequence[Data]  # for each network, one for them all, or none
 
 
+class _Ending(NamedTuple):
+    converged: bool
+    first_loss: float
+    loss_ceiling: float  # beyond it a network has diverged
+    description: str | None
+
+
 def train(
     fitted: Fitted, split: Parts, settings: Settings, observer: Observer, is_stream: bool
 ) -> bool:
     """Return False if a stopping rule was still waiting at the end."""
-    objective, n_rows = fitted.targets.objective, [len(data.rows) for data in split.training]
     examples = examples_of(fitted, split.training[0], fitted.solver.mean_weight)
     model = _model_to_train(fitted, split.training[0], settings, is_stream)
     if is_stream:
         settings = _for_stream(fitted, model, examples, settings)
     model, examples = work_in_advance(model, examples, settings)
+    ending = _take_steps(fitted, model, examples, split, settings, observer)
+    _check_health(fitted, model, examples, ending.loss_ceiling)
+    if settings.calibrate and split.validation:
+        calibration.calibrate(fitted, split.training[0], split.validation)
+    if not is_stream:
+        _note_losses(fitted, settings, ending.first_loss)
+    if settings.verbose and ending.description:
+        print(ending.description, flush=True)
+    observer.end()
+    return ending.converged
+
+
+def _take_steps(
+    fitted: Fitted,
+    model: Model,
+    examples: Examples,
+    split: Parts,
+    settings: Settings,
+    observer: Observer,
+) -> _Ending:
+    """The engine's memory and threads last only as long as this call."""
+    objective, n_rows = fitted.targets.objective, [len(data.rows) for data in split.training]
     held_out = _validation_examples(fitted, model, examples, split, settings)
     with (
         training_runs(
@@ -74,16 +103,10 @@ def train(
             converged = run_lbfgs(runs, max(n_rows), size, settings, monitor, bounds)
         else:
             converged = run_epochs(runs, n_rows, fitted, settings, monitor)
-        monitor.restore_best_weights()
-        _check_health(model, examples, runs)
-        if settings.calibrate and meters:
-            calibration.calibrate(fitted, split.training[0], split.validation)
-        if not is_stream:
-            _note_losses(fitted, settings, runs)
-    if settings.verbose and (ending := monitor.describe_end(settings.max_iter)):
-        print(ending, flush=True)
-    observer.end()
-    return converged
+    monitor.restore_best_weights()
+    first_loss = fmean(run.trainer.first_loss for run in runs)
+    ceiling = max(run.trainer.loss_ceiling for run in runs)
+    return _Ending(converged, first_loss, ceiling, monitor.describe_end(settings.max_iter))
 
 
 def _model_to_train(fitted: Fitted, data: Data, settings: Settings, is_stream: bool) -> Model:
@@ -112,9 +135,9 @@ def _for_stream(fitted: Fitted, model: Model, examples: Examples, settings: Sett
     return stream.follow_stream(fitted.solver, settings, float(loss), len(examples.rows))
 
 
-def _note_losses(fitted: Fitted, settings: Settings, runs: Sequence[Run]) -> None:
+def _note_losses(fitted: Fitted, settings: Settings, first_loss: float) -> None:
     solver, history = fitted.solver, fitted.history
-    solver.first_loss = max(solver.first_loss or 0, fmean(run.trainer.first_loss for run in runs))
+    solver.first_loss = max(solver.first_loss or 0, first_loss)
     settled = history.plain_loss_curve[-1]
     if fitted.params["scoring"] == "loss" and history.best_validation_score is not None:
         settled = -history.best_validation_score
@@ -156,9 +179,10 @@ def _score(meter: LossMeter, scorer: Score | None, calibrates: bool) -> Score:
     return by_loss if scorer is None else by_scorer
 
 
-def _check_health(model: Model, examples: Examples, runs: Sequence[Run]) -> None:
+def _check_health(fitted: Fitted, model: Model, examples: Examples, loss_ceiling: float) -> None:
     """No later loss vouches for the last step."""
     few = replace(examples, rows=examples.rows[:8])
-    (loss,) = LossMeter(model, few, runs[0].objective, runs[0].team).measure()
-    if not (np.isfinite(model.buffer).all() and loss <= max(x.trainer.loss_ceiling for x in runs)):
+    with team_for(count_useful_threads(model, len(few.rows)), fitted.params["n_threads"]) as team:
+        (loss,) = LossMeter(model, few, fitted.targets.objective, team).measure()
+    if not (np.isfinite(model.buffer).all() and loss <= loss_ceiling):
         raise NonFiniteError
