@@ -47,7 +47,6 @@ RULES: Rules = maps.RULES | {
     "first_stride": _first_stride,
     "unpooled_stages": _unpooled_stages,
     "multiscale": False,
-    "n_networks": 1,
     "random_shift": lambda data: maps.shift(data, 1 / 16),
     "random_zoom": 0.0,
     "random_flip": _random_flip,

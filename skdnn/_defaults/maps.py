@@ -6,7 +6,6 @@ from math import ceil, inf, prod
 
 from skdnn._defaults.facts import COMMON, Facts, Rules
 
-MANY_ROWS = 2048
 FEWEST_ROWS_FOR_FOLDS = 100
 LEAST_KINSHIP = 0.45
 RARE_SHARE = 0.1
@@ -39,6 +38,7 @@ def _early_stopping(data: Facts) -> bool:
 
 
 RULES: Rules = COMMON | {
+    "n_networks": 1,
     "image_size": None,
     "scaling": "standard",
     "pool_first": True,

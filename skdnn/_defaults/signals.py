@@ -8,6 +8,7 @@ from skdnn._defaults.facts import Facts, Rules, clip
 # The first stride brings a signal down to one length, and pooling to about the other.
 LONGEST, SHORTEST = 2048, 12
 FIRST_FILTERS, LATER_FILTERS = 32, 48
+MANY_ROWS = 2048
 
 
 def _first_stride(data: Facts) -> int:
@@ -19,15 +20,11 @@ def _filters(data: Facts) -> tuple[int, ...]:
     return (FIRST_FILTERS, *[LATER_FILTERS] * clip(log2(length / (SHORTEST + 1)), 2, 8))
 
 
-def _is_small(data: Facts) -> bool:
-    return data.n_rows < maps.MANY_ROWS and not data.is_stream
-
-
 def _label_smoothing(data: Facts) -> float:
     """It raises a rare class's probability, but by a tenth at most."""
-    return round(min(0.1, 0.1 * data.rarest_share / (1.001 - data.rarest_share)), 3) * _is_small(
-        data
-    )
+    if data.n_rows >= MANY_ROWS or data.is_stream:
+        return 0.0
+    return round(min(0.1, 0.1 * data.rarest_share / (1.001 - data.rarest_share)), 3)
 
 
 RULES: Rules = maps.RULES | {
@@ -36,18 +33,17 @@ RULES: Rules = maps.RULES | {
     "first_stride": _first_stride,
     "unpooled_stages": (-1,),
     "multiscale": True,
-    "n_networks": lambda data: 2 if _is_small(data) else 1,
     "label_smoothing": _label_smoothing,
     "random_shift": lambda data: maps.shift(data, 1 / 10),
     "random_zoom": lambda data: 0.2 * maps.allows(data, "zoom", 0.2),
     "random_flip": False,
     "average_flips": False,
-    "learning_rate_init": 0.015,
+    "learning_rate_init": 0.025,
     "weight_decay": lambda data: round(min(0.05, 8 / sqrt(data.n_rows)), 3),
     "batch_size": lambda data: maps.batch_size(
         data, _first_stride(data), FIRST_FILTERS, (1024, 2048)
     ),
     "max_iter": lambda data: clip(
-        (560 if data.is_classification else 350) / sqrt(data.n_rows), 3, 70
+        (3000 if data.is_classification else 1900) / data.n_rows ** (2 / 3), 3, 140
     ),
 }
