@@ -47,6 +47,7 @@ RULES: Rules = maps.RULES | {
     "first_stride": _first_stride,
     "unpooled_stages": _unpooled_stages,
     "multiscale": False,
+    "n_networks": 1,
     "random_shift": lambda data: maps.shift(data, 1 / 16),
     "random_zoom": 0.0,
     "random_flip": _random_flip,
@@ -61,5 +62,5 @@ RULES: Rules = maps.RULES | {
     "batch_size": lambda data: maps.batch_size(
         data, _first_stride(data), FILTERS[0], (128, 2048, 32_768)
     ),
-    "max_iter": lambda data: clip(10_500 / data.n_rows ** (2 / 3), 3, 40),
+    "max_iter": lambda data: clip(12_000 / data.n_rows ** (2 / 3), 3, 40),
 }

@@ -29,7 +29,7 @@ def shift(data: Facts, share: float) -> int:
     return positions if allows(data, "shift", positions / min(data.sample.sides)) else 0
 
 
-def _early_stopping(data: Facts) -> bool:
+def holds_out(data: Facts) -> bool:
     """Where a network would learn noise: real values, rare classes and erratic labels."""
     if data.n_rows < FEWEST_ROWS_FOR_FOLDS:
         return False
@@ -38,7 +38,6 @@ def _early_stopping(data: Facts) -> bool:
 
 
 RULES: Rules = COMMON | {
-    "n_networks": 1,
     "image_size": None,
     "scaling": "standard",
     "pool_first": True,
@@ -48,7 +47,7 @@ RULES: Rules = COMMON | {
     "dropout": 0.0,
     "random_rotation": 0.0,
     "average_weights": False,
-    "early_stopping": _early_stopping,
+    "early_stopping": holds_out,
     "validation_fraction": 0.15,
     "n_iter_no_change": inf,
 }
