@@ -63,7 +63,6 @@ def clip(value: float, low: int, high: int) -> int:
 COMMON: Rules = {
     "alpha": 0.0,
     "solver": "muon",
-    "learning_rate": "linear",
     "tol": None,
     "output_init_scale": 0.1,
     "label_smoothing": 0.0,

@@ -46,6 +46,7 @@ RULES: Rules = COMMON | {
     "hidden_layer_sizes": (128,),
     "dropout": 0.0,
     "random_rotation": 0.0,
+    "learning_rate": "one_cycle",  # convolutions gain from its longer warm-up
     "average_weights": False,
     "early_stopping": holds_out,
     "validation_fraction": 0.15,

@@ -53,7 +53,6 @@ RULES: Rules = maps.RULES | {
     "random_zoom": lambda data: 0.2 * maps.allows(data, "zoom", 0.2),
     "random_flip": False,
     "average_flips": False,
-    "learning_rate": "one_cycle",  # few, large steps need its longer warm-up
     "learning_rate_init": 0.025,
     "weight_decay": lambda data: round(min(0.05, 8 / sqrt(data.n_rows)), 3),
     "batch_size": lambda data: maps.batch_size(

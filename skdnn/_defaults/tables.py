@@ -62,6 +62,7 @@ def _linear_trend(data: Facts) -> bool:
 
 RULES: Rules = COMMON | {
     "solver": lambda data: "adam" if data.is_sparse else "muon",
+    "learning_rate": "linear",
     "learning_rate_init": lambda data: 0.025 if data.is_classification else 0.018,
     "n_networks": 8,
     "hidden_layer_sizes": _hidden_layer_sizes,
